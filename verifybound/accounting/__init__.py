@@ -1,0 +1,1 @@
+"""Public accounting functions: they read numbers and call the trusted core."""

@@ -1,0 +1,1 @@
+"""Verdicts at a point or on a box, and the replay of certificates."""

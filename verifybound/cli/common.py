@@ -1,0 +1,95 @@
+"""Options, output and exit codes that commands share."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from verifybound.errors import InputError, quoted
+from verifybound.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from verifybound.report.page import Page
+
+EXIT_FAILS = 1
+EXIT_BAD_INPUT = 2
+EXIT_UNDECIDED = 3
+EXIT_DEFECT = 4
+EXIT_INTERRUPTED = 130
+EXIT_FOR_VERDICT = {"holds": 0, "fails": EXIT_FAILS, "undecided": EXIT_UNDECIDED}
+
+# Numbers arrive as text, so that 0.1 is 1/10 and 256/60000 is allowed.
+NUMBER = "NUMBER"
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Digits = Annotated[str, typer.Option(metavar=NUMBER, help="Significant digits.")]
+SampleRate = Annotated[
+    str | None, typer.Option(metavar=NUMBER, help="Chance that a record joins a batch.")
+]
+NoiseMultiplier = Annotated[
+    str | None, typer.Option(metavar=NUMBER, help="Noise deviation over sensitivity.")
+]
+Steps = Annotated[str | None, typer.Option(metavar=NUMBER, help="Number of steps.")]
+DatasetSize = Annotated[str | None, typer.Option(metavar=NUMBER, help="Records in all, n.")]
+BatchSize = Annotated[str | None, typer.Option(metavar=NUMBER, help="Expected batch size, b.")]
+Epochs = Annotated[str | None, typer.Option(metavar=NUMBER, help="Passes over the data.")]
+Orders = Annotated[str, typer.Option(metavar="A,B,...", help="Rényi orders, each above 0.")]
+Seed = Annotated[int, typer.Option(help="Seed of the random draws.")]
+Threads = Annotated[int | None, typer.Option(help="Threads of the kernel; all cores by default.")]
+Jobs = Annotated[int, typer.Option(help="Worker processes.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+]
+Resume = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Keep finished work here, and go on from it.")
+]
+ClaimArgument = Annotated[
+    str, typer.Argument(metavar="CLAIM", help="A catalogue id, a claim file or an inequality.")
+]
+Given = Annotated[
+    list[str] | None, typer.Option(metavar="CONDITION", help="A further hypothesis; repeatable.")
+]
+
+
+def emit(
+    as_json: bool, data: Callable[[], Mapping[str, object]], page: Callable[[], "Page"]
+) -> None:
+    """Print a result in the form that was asked for."""
+    if as_json:
+        print(json.dumps(data(), indent=2, allow_nan=False))
+    else:
+        page().show()
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def assignments(words: list[str] | None) -> dict[str, str]:
+    """`name=value` words as a mapping."""
+    found: dict[str, str] = {}
+    for word in words or ():
+        name, equals, value = (part.strip() for part in word.partition("="))
+        if not (name and equals and value):
+            raise InputError(f"expected name=value, got {quoted(word)}")
+        if name in found:
+            raise InputError(f"{quoted(name)} is given twice")
+        found[name] = value
+    return found
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """A bar on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield no_progress
+        return
+    from rich import console, progress
+
+    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,23 @@
+"""The errors that verifybound raises on purpose."""
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line that names the cause."""
+
+
+class LimitError(InputError):
+    """Input past one of the limits in docs/limits.md."""
+
+
+class MissingExtraError(InputError, ImportError):
+    """An optional library is needed. The message gives the install command."""
+
+
+class ReferenceMismatchError(ArithmeticError):
+    """Two independent methods disagree, so neither result may be trusted."""
+
+
+def quoted(text: object, longest: int = 60) -> str:
+    """A user's text made fit for a one-line message."""
+    shown = str(text)
+    return repr(shown if len(shown) <= longest else shown[: longest - 3] + "...")

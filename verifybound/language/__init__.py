@@ -1,0 +1,1 @@
+"""Formula trees, their parser, and claims."""

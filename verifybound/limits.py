@@ -1,0 +1,23 @@
+"""Every limit on input, as listed in docs/limits.md."""
+
+from verifybound.errors import LimitError
+
+FORMULA_LENGTH = 20_000
+FORMULA_DEPTH = 100
+FORMULA_NODES = 50_000
+DECIMAL_EXPONENT = 10_000
+SUM_TERMS = 100_000
+ORDER = 10**7
+DIGITS = 1_000
+STEPS = 10**9
+DISTINCT_STEPS = 10**6
+ROWS = 10**6
+SAMPLES = 10**13
+CLAIM_FILE_BYTES = 2**20
+TEXT_FILE_BYTES = 2**28
+CERTIFICATE_BYTES = 2**26
+
+
+def require_at_most(amount: float, limit: int, what: str) -> None:
+    if amount > limit:
+        raise LimitError(f"{what} is above the limit of {limit:,}")

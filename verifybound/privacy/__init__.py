@@ -1,0 +1,1 @@
+"""Certified divergences and (ε, δ) of mechanisms."""

@@ -1,0 +1,1 @@
+"""Finished results as text, JSON, tables and plots."""

@@ -1,0 +1,1 @@
+"""Exact numbers, enclosures and outward rounding. The only importer of flint."""

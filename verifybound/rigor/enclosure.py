@@ -1,0 +1,92 @@
+"""Enclosures: pairs of exact rationals that contain a true value."""
+
+import math
+from dataclasses import dataclass
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
+
+DEFAULT_DIGITS = 17
+
+# A float here is only ever an infinity.
+End = Fraction | float
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """The true value lies in [lower, upper]. An unbounded end is ±math.inf."""
+
+    lower: End
+    upper: End
+
+    def __post_init__(self) -> None:
+        for end in (self.lower, self.upper):
+            if isinstance(end, float) and not math.isinf(end):
+                raise TypeError("the ends of an enclosure are exact: a float is not")
+        if self.lower > self.upper:
+            raise ArithmeticError("an enclosure's lower end is above its upper end")
+
+    def __contains__(self, value: End) -> bool:
+        return self.lower <= value <= self.upper
+
+    def __str__(self) -> str:
+        return self.text(12)
+
+    def _repr_html_(self) -> str:
+        return self.text(DEFAULT_DIGITS)
+
+    @property
+    def is_finite(self) -> bool:
+        return not isinstance(self.lower, float) and not isinstance(self.upper, float)
+
+    @property
+    def width(self) -> End:
+        if self.lower == self.upper:
+            return Fraction(0)
+        return self.upper - self.lower if self.is_finite else math.inf
+
+    def overlaps(self, other: "Enclosure") -> bool:
+        return self.lower <= other.upper and other.lower <= self.upper
+
+    def has_digits(self, digits: int) -> bool:
+        """Whether the width is below a hundredth of a unit in that significant digit."""
+        if not self.is_finite:
+            return self.lower == self.upper
+        return bool(self.width * 10 ** (digits + 2) <= min(abs(self.lower), abs(self.upper)))
+
+    def text(self, digits: int) -> str:
+        lower, upper = decimal_down(self.lower, digits), decimal_up(self.upper, digits)
+        return lower if lower == upper else f"[{lower}, {upper}]"
+
+    def to_json(self, digits: int = DEFAULT_DIGITS) -> dict[str, str]:
+        return {"lower": decimal_down(self.lower, digits), "upper": decimal_up(self.upper, digits)}
+
+
+def decimal_down(value: End, digits: int) -> str:
+    """The largest decimal of that many significant digits that is at most `value`."""
+    return _decimal(value, digits, ROUND_FLOOR)
+
+
+def decimal_up(value: End, digits: int) -> str:
+    """The least decimal of that many significant digits that is at least `value`."""
+    return _decimal(value, digits, ROUND_CEILING)
+
+
+def exact_text(value: Fraction) -> str:
+    """Text that reads back as exactly `value`: a decimal if there is one, else a quotient."""
+    numerator, denominator = value.numerator, value.denominator
+    if pow(10, denominator.bit_length(), denominator):
+        return f"{Decimal(numerator)}/{Decimal(denominator)}"
+    return decimal_down(value, numerator.bit_length() + denominator.bit_length() + 1)
+
+
+def _decimal(value: End, digits: int, rounding: str) -> str:
+    if isinstance(value, float):
+        if not math.isinf(value):
+            raise TypeError("only exact numbers are rounded outward")
+        return "inf" if value > 0 else "-inf"
+    context = Context(prec=digits, rounding=rounding, Emax=MAX_EMAX, Emin=MIN_EMIN)
+    quotient = context.divide(Decimal(value.numerator), Decimal(value.denominator))
+    shortest = context.normalize(quotient)
+    if -5 < shortest.adjusted() < 16:
+        return format(shortest, "f")
+    return format(shortest, "e").replace("e+", "e")
