@@ -1,0 +1,1 @@
+"""Large jobs: one executor for this process, worker processes and Dask clusters."""
