@@ -1,0 +1,1 @@
+"""Certified tables: users' rows, specs, columns and the building of cells."""
