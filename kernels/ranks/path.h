@@ -1,0 +1,75 @@
+/* The inner loops, of which there is one set for each level of instructions. */
+#ifndef PATH_H
+#define PATH_H
+
+#include "dispatch.h"
+#include "ranks.h"
+
+/* A panel of queries meets a block of rows. One mask has a bit for each of MASK_ROWS rows. */
+enum { PANEL = 64, BLOCK = 96, TILE_ROWS = 6, MASK_ROWS = 32, MASKS = BLOCK / MASK_ROWS };
+
+enum { LARGEST_L1_CODE = 255, L2_CODE_NORM = 32000 };
+
+/* The float32 sums run in this many lanes: their error bound counts on it. */
+enum { SINGLE_LANES = 32 };
+
+/* A row is certainly closer than the reference if its upper bound is below `near`, and
+ * certainly farther if its lower bound is above `far`. Any other row is open. */
+typedef struct {
+    int32_t near[PANEL], far[PANEL];
+} L1Panel;
+
+typedef struct {
+    double near[PANEL], far[PANEL], unit[PANEL];
+} L2Panel;
+
+typedef struct {
+    double low, high, unit;
+} L2Row;
+
+typedef struct {
+    int32_t closer[PANEL];
+    uint32_t open[PANEL];
+} Verdicts;
+
+/* The codes of `width` queries are interleaved, `group` bytes at a time. */
+typedef struct {
+    size_t width, group;
+    /* sums[r * PANEL + q], for TILE_ROWS rows and `width` queries: the sum of absolute
+     * differences of the codes for L1, and their dot product for L2. */
+    void (*sum)(const uint8_t *const *rows, const uint8_t *queries, size_t stride, int32_t *sums);
+} Tile;
+
+/* The arrays are indexed by Metric. */
+typedef struct {
+    Tile tile[2];
+    float (*single_distance[2])(const float *a, const float *b, size_t columns);
+    double (*distance[2])(const double *a, const double *b, size_t columns);
+    void (*load_row)(const Matrix *matrix, size_t row, double *values);
+    void (*clamp)(double *values, const double *least, const double *most, size_t columns);
+    void (*encode_l1)(const Index *index, const double *values, double *scaled, double *boxed,
+                      double *rounded, uint8_t *codes);
+    void (*encode_l2)(const Index *index, const double *values, double codes_per_unit,
+                      int16_t *codes);
+    void (*classify_l1)(const int32_t *sums, const int32_t *slacks, size_t rows,
+                        const L1Panel *panel, Verdicts *verdicts);
+    void (*classify_l2)(const int32_t *sums, const L2Row *bounds, size_t rows, double dot_slack,
+                        const L2Panel *panel, Verdicts *verdicts);
+} Path;
+
+extern const Path portable_path;
+#if HAVE_X86_VECTORS
+extern const Path avx2_path, avx512_path;
+#endif
+
+static inline const Path *path_for(int level) {
+#if HAVE_X86_VECTORS
+    if (level > supported_level()) level = supported_level();
+    if (level == LEVEL_AVX512) return &avx512_path;
+    if (level == LEVEL_AVX2) return &avx2_path;
+#endif
+    (void)level;
+    return &portable_path;
+}
+
+#endif
