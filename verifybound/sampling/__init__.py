@@ -1,0 +1,1 @@
+"""Monte Carlo estimates over the kernel: the independent witness."""
