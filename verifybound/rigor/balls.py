@@ -12,7 +12,7 @@ from fractions import Fraction
 
 from flint import arb, arb_mat, arb_poly, ctx, fmpq, fmpq_poly, fmpz, fmpz_poly
 
-from verifybound.rigor.enclosure import Enclosure, End
+from verifybound.rigor.enclosure import HUGE, LARGEST_EXPONENT, TINY, Enclosure, End
 
 __all__ = [
     "arb",
@@ -26,6 +26,7 @@ __all__ = [
     "fmpz",
     "fmpz_poly",
     "fraction",
+    "log2_size",
     "normal_cdf",
     "plus_minus",
     "precision",
@@ -33,9 +34,6 @@ __all__ = [
     "rising_bits",
     "working_bits",
 ]
-
-# Past 2^±this, an exported end is rounded outward: its rational would be too long to print.
-_LARGEST_EXPORTED_EXPONENT = 2**17
 
 # flint keeps one precision for all threads.
 _PRECISION_LOCK = threading.RLock()
@@ -81,6 +79,11 @@ def ball(value: Fraction | int) -> arb:
     return arb(rational(value))
 
 
+def log2_size(value: fmpq) -> int:
+    """log2 of a rational's size to within 1, for choosing precisions and methods."""
+    return value.p.bit_length() - value.q.bit_length()
+
+
 def plus_minus(bound: arb) -> arb:
     """A ball that contains every number no larger in size than `bound`."""
     return arb(0, bound.abs_upper()) if bound.is_finite() else arb.nan()
@@ -101,10 +104,10 @@ def end_up(point: arb) -> End:
     """An End that is at least `point`, a finite ball of radius zero."""
     mantissa, exponent = map(int, point.man_exp())
     size = exponent + mantissa.bit_length()
-    if size > _LARGEST_EXPORTED_EXPONENT:
-        return math.inf if mantissa > 0 else Fraction(-(1 << _LARGEST_EXPORTED_EXPONENT))
-    if size < -_LARGEST_EXPORTED_EXPONENT:
-        return Fraction(1, 1 << _LARGEST_EXPORTED_EXPONENT) if mantissa > 0 else Fraction(0)
+    if size > LARGEST_EXPONENT:
+        return math.inf if mantissa > 0 else -HUGE
+    if size < -LARGEST_EXPONENT:
+        return TINY if mantissa > 0 else Fraction(0)
     return Fraction(mantissa << exponent) if exponent >= 0 else Fraction(mantissa, 1 << -exponent)
 
 

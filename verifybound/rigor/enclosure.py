@@ -7,6 +7,11 @@ from fractions import Fraction
 
 DEFAULT_DIGITS = 17
 
+# Past 2^±this, an end is rounded outward: its rational would be too long to print.
+LARGEST_EXPONENT = 2**17
+HUGE = Fraction(1 << LARGEST_EXPONENT)
+TINY = 1 / HUGE
+
 # A float here is only ever an infinity.
 End = Fraction | float
 
@@ -39,6 +44,11 @@ class Enclosure:
         return not isinstance(self.lower, float) and not isinstance(self.upper, float)
 
     @property
+    def is_extreme(self) -> bool:
+        """Whether the value is too large, or too close to zero, for its digits to be held."""
+        return self.lower >= HUGE or self.upper <= -HUGE or -TINY <= self.lower < self.upper <= TINY
+
+    @property
     def width(self) -> End:
         if self.lower == self.upper:
             return Fraction(0)
@@ -49,9 +59,11 @@ class Enclosure:
 
     def has_digits(self, digits: int) -> bool:
         """Whether the width is below a hundredth of a unit in that significant digit."""
-        if not self.is_finite:
-            return self.lower == self.upper
-        return bool(self.width * 10 ** (digits + 2) <= min(abs(self.lower), abs(self.upper)))
+        lower, upper = self.lower, self.upper
+        if isinstance(lower, float) or isinstance(upper, float):
+            return lower == upper
+        low, high = lower.numerator * upper.denominator, upper.numerator * lower.denominator
+        return bool((high - low) * 10 ** (digits + 2) <= min(abs(low), abs(high)))
 
     def text(self, digits: int) -> str:
         lower, upper = decimal_down(self.lower, digits), decimal_up(self.upper, digits)

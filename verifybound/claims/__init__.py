@@ -1,0 +1,1 @@
+"""Public functions on claims: loading them and checking them at a point."""

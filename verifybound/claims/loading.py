@@ -1,0 +1,52 @@
+"""Finding a claim: in the catalogue, in a file, or typed in place."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from importlib import resources
+
+from verifybound.errors import InputError, quoted
+from verifybound.files import PathLike
+from verifybound.language.claim import Claim
+from verifybound.language.claim_file import claim_from_toml, read_claim_file
+from verifybound.language.parser import suggestion
+
+ClaimLike = Claim | PathLike
+
+_SUFFIX = ".claim.toml"
+
+
+@cache
+def claim_ids() -> tuple[str, ...]:
+    names = (entry.name for entry in resources.files("verifybound.lemmas").iterdir())
+    return tuple(sorted(name.removesuffix(_SUFFIX) for name in names if name.endswith(_SUFFIX)))
+
+
+def catalogue() -> dict[str, Claim]:
+    """Every claim that ships with the package, by its id."""
+    return {claim_id: _catalogued(claim_id) for claim_id in claim_ids()}
+
+
+def load_claim(claim: ClaimLike, given: str | Iterable[str] = ()) -> Claim:
+    """A catalogue id, the path of a claim file, or an inequality, with further hypotheses."""
+    if isinstance(claim, os.PathLike):
+        return read_claim_file(claim).given(given)
+    if isinstance(claim, Claim):
+        return claim.given(given)
+    if not isinstance(claim, str):
+        raise InputError(f"a claim is an id, a path or an inequality, not {quoted(claim)}")
+    if claim in claim_ids():
+        return _catalogued(claim).given(given)
+    # Unlike Path.is_file, this does not raise on a formula that is too long for a file name.
+    if claim.lower().endswith(".toml") or os.path.isfile(claim):  # noqa: PTH113
+        return read_claim_file(claim).given(given)
+    if not any(sign in claim for sign in "<>=≤≥≠"):
+        hint = suggestion(claim, claim_ids())
+        raise InputError(f"{quoted(claim)} is not a catalogue id, a file or an inequality{hint}")
+    return Claim(claim.strip()).given(given)
+
+
+@cache
+def _catalogued(claim_id: str) -> Claim:
+    entry = resources.files("verifybound.lemmas") / f"{claim_id}{_SUFFIX}"
+    return claim_from_toml(entry.read_text(encoding="utf-8"))

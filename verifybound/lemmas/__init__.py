@@ -1,0 +1,1 @@
+"""The catalogue: claim files that ship with the package."""
