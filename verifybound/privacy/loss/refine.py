@@ -22,6 +22,10 @@ Reader = Callable[[Grid, arb], Enclosure]
 # In the units of Composer.work: about ten seconds.
 MOST_WORK = 10**9
 
+# While little work is spent, this relative width is sought even if the goal asks for less.
+_WISHED_WIDTH = Fraction(19, 20_000)
+_SPARE_WORK = 4 * 10**7
+
 _FIRST_RESOLUTION = 6
 _MOST_GUARD_BITS = 2400
 _WORK_TO_READ_A_POINT = 300
@@ -63,13 +67,16 @@ def refine(
     while True:
         highest = max(DIRECTIONS, key=lambda direction: known[direction].upper)
         both = Enclosure(max(found.lower for found in known.values()), known[highest].upper)
-        width = goal(both)
-        if both.width <= width:
-            return both
+        needed = goal(both)
+        wished = needed if needed == math.inf else min(needed, both.lower * _WISHED_WIDTH)
         # A direction that is not the larger one need only be shown to stay below the other.
-        width += both.lower - known[highest].lower
-        resolution = _next_resolution(last[highest], width, budget)
-        if resolution is None:
+        slack = both.lower - known[highest].lower
+        spare = _SPARE_WORK - (MOST_WORK - budget.left)
+        resolution = max(
+            _next_resolution(last[highest], width + slack, work) if both.width > width else 0
+            for width, work in ((needed, budget.left), (wished, spare))
+        )
+        if not resolution:
             return both
         last[highest] = attempt(highest, resolution)
         known[highest] = intersection(known[highest], last[highest].found)
@@ -79,11 +86,11 @@ def intersection(first: Enclosure, second: Enclosure) -> Enclosure:
     return Enclosure(max(first.lower, second.lower), min(first.upper, second.upper))
 
 
-def _next_resolution(last: _Attempt, width: End, budget: Budget) -> int | None:
-    """Width falls as the resolution squared, and work grows a little faster than it."""
+def _next_resolution(last: _Attempt, width: End, work: int) -> int:
+    """0 if none is affordable. Width falls as its square; work grows a little faster than it."""
     too_wide = 64 if last.found.width >= 64 * width else last.found.width / width
-    factor = min(max(1.15 * math.sqrt(too_wide), 1.4), 0.8 * budget.left / last.work)
-    return math.ceil(last.resolution * factor) if factor >= 1.3 else None
+    factor = min(max(1.15 * math.sqrt(too_wide), 1.4), 0.8 * work / last.work)
+    return math.ceil(last.resolution * factor) if factor >= 1.3 else 0
 
 
 def magnitude(number: Real) -> int:

@@ -1,0 +1,236 @@
+"""The true ε for a δ, and δ for an ε, of a run of Poisson-subsampled noisy steps."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from verifybound.accounting import orders
+from verifybound.accounting.results import (
+    METHODS,
+    DeltaResult,
+    EpsilonResult,
+    Method,
+    Verdict,
+    assumptions_of,
+)
+from verifybound.accounting.stages import StageLike, Training, read_training
+from verifybound.checker.numbers import NumberLike, read_digits, read_number
+from verifybound.errors import InputError, quoted
+from verifybound.privacy import conversion
+from verifybound.privacy.events import Stage
+from verifybound.privacy.loss import tight
+from verifybound.privacy.loss.refine import Goal
+from verifybound.rigor.balls import ball, bits_for, enclose, precision, working_bits
+from verifybound.rigor.enclosure import DEFAULT_DIGITS, Enclosure, End
+from verifybound.rigor.real import Real
+
+_BITS_FOR_A_CLOSE_CLAIM = 4096
+# Above this ε, the Rényi bound comes within the usual width of the true value.
+_RENYI_IS_CLOSE = 1000
+
+_WHY_ZERO = (
+    "ε is 0 because δ is at least the total variation between the outputs with and without "
+    "a record: δ alone covers everything that the run reveals."
+)
+_WHY_INFINITE = (
+    "No finite ε will do: δ is below the chance of an output that only one of the two data "
+    "sets can give, or δ is 0 and the loss is unbounded."
+)
+_WHY_WIDE = "The limit on work was reached: the enclosure is true, but wider than was aimed at."
+_WHY_RENYI = "Rényi accounting gives only an upper bound, so it can never refute a claim."
+
+
+def epsilon(
+    *,
+    delta: NumberLike,
+    noise_multiplier: NumberLike | None = None,
+    sample_rate: NumberLike | None = None,
+    steps: NumberLike | None = None,
+    dataset_size: NumberLike | None = None,
+    batch_size: NumberLike | None = None,
+    epochs: NumberLike | None = None,
+    accumulation: NumberLike = 1,
+    mechanism: str = "gaussian",
+    stages: Iterable[StageLike] | None = None,
+    method: str = "tight",
+    claim: NumberLike | None = None,
+    digits: NumberLike | None = None,
+) -> EpsilonResult:
+    """Encloses the least ε for which a run is (ε, δ)-differentially private.
+
+    The run is `sample_rate` and `steps`, or `dataset_size`, `batch_size` and `epochs`, or
+    `stages`: mappings with `sample_rate`, `noise_multiplier`, `steps` and perhaps `mechanism`.
+    `claim` is an ε to confirm or refute. `digits` asks for a narrower enclosure than the usual
+    0.1% or 0.002. The methods "rdp" and "rdp-classic" give an upper bound only.
+    """
+    training = read_training(
+        stages,
+        noise_multiplier,
+        mechanism,
+        accumulation,
+        sample_rate=sample_rate,
+        steps=steps,
+        dataset_size=dataset_size,
+        batch_size=batch_size,
+        epochs=epochs,
+    )
+    given = read_delta(delta, training)
+    claimed = None if claim is None else read_number(claim, "claim", within="[0,inf)")
+    found, common = _account(EPSILON, training, given, read_method(method), claimed, digits)
+    why = {Fraction(0): (_WHY_ZERO,), math.inf: (_WHY_INFINITE,)}
+    common["notes"] += () if found.width else why.get(found.lower, ())
+    return EpsilonResult(epsilon=found, delta=given, **common)
+
+
+def delta(
+    *,
+    epsilon: NumberLike,
+    noise_multiplier: NumberLike | None = None,
+    sample_rate: NumberLike | None = None,
+    steps: NumberLike | None = None,
+    dataset_size: NumberLike | None = None,
+    batch_size: NumberLike | None = None,
+    epochs: NumberLike | None = None,
+    accumulation: NumberLike = 1,
+    mechanism: str = "gaussian",
+    stages: Iterable[StageLike] | None = None,
+    method: str = "tight",
+    claim: NumberLike | None = None,
+    digits: NumberLike | None = None,
+) -> DeltaResult:
+    """Encloses the least δ for which a run is (ε, δ)-differentially private, usually to 1%.
+
+    The arguments are those of `epsilon`, and `claim` is a δ. At ε = 0 this is the total
+    variation: the most that a membership attack's true positive rate can exceed its false one.
+    """
+    training = read_training(
+        stages,
+        noise_multiplier,
+        mechanism,
+        accumulation,
+        sample_rate=sample_rate,
+        steps=steps,
+        dataset_size=dataset_size,
+        batch_size=batch_size,
+        epochs=epochs,
+    )
+    given = read_number(epsilon, "epsilon", within="[0,inf)")
+    claimed = None if claim is None else read_number(claim, "claim", "[0,1]", training.names)
+    found, common = _account(DELTA, training, given, read_method(method), claimed, digits)
+    return DeltaResult(delta=found, epsilon=given, **common)
+
+
+def read_delta(value: NumberLike, training: Training) -> Real:
+    return read_number(value, "delta", within="[0,1)", names=training.names)
+
+
+def read_method(name: object) -> Method:
+    for method in METHODS:
+        if name == method:
+            return method
+    raise InputError(f"method must be tight, rdp or rdp-classic, not {quoted(name)}")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """How to get one of ε and δ from the other. `bound` turns a Rényi score into a bound."""
+
+    solve: Callable[[Sequence[Stage], Real, Goal], Enclosure]
+    usual_width: Goal
+    score: Callable[[Fraction, End, Real, bool], End]
+    bound: Callable[[End], End]
+
+    def by_renyi(
+        self, stages: Sequence[Stage], given: Real, method: Method
+    ) -> tuple[Enclosure, Fraction | None]:
+        if not orders.has_divergence(stages):
+            raise InputError(f"method {method} does not cover subsampled Laplace steps: use tight")
+        score, order = orders.least_bound(
+            stages, lambda order, total: self.score(order, total, given, method == "rdp-classic")
+        )
+        return Enclosure(Fraction(0), self.bound(score)), order
+
+
+def _exp_up_to_one(log: End) -> End:
+    if log >= 0:
+        return Fraction(1)
+    return min(enclose(ball(Fraction(log)).exp()).upper, Fraction(1))
+
+
+EPSILON = Quantity(
+    tight.tight_epsilon,
+    tight.usual_epsilon_width,
+    conversion.epsilon_up,
+    lambda score: max(score, Fraction(0)),
+)
+DELTA = Quantity(
+    tight.tight_delta, tight.usual_delta_width, conversion.log_delta_up, _exp_up_to_one
+)
+
+
+def _account(
+    quantity: Quantity,
+    training: Training,
+    given: Real,
+    method: Method,
+    claim: Real | None,
+    digits: NumberLike | None,
+) -> tuple[Enclosure, dict[str, Any]]:
+    """The enclosure, and the fields that both kinds of result have."""
+    wanted = None if digits is None else read_digits(digits)
+
+    def width(found: Enclosure) -> End:
+        usual = quantity.usual_width(found)
+        return (
+            usual
+            if wanted is None or found.lower == math.inf
+            else min(usual, found.lower / 10**wanted)
+        )
+
+    def goal(found: Enclosure) -> End:
+        is_open = claim is not None and _verdict(found, claim) == "undecided"
+        return min(width(found), found.width / 16) if is_open else width(found)
+
+    bits = bits_for(max(wanted or 0, 2 * DEFAULT_DIGITS))
+    with precision(bits):
+        found, order = enclosed(quantity, training.stages, given, method, goal)
+        if claim and _verdict(found, claim) == "undecided" and found.has_digits(DEFAULT_DIGITS):
+            # Only a closed form is this narrow, and it can be made narrower.
+            with precision(max(bits, _BITS_FOR_A_CLOSE_CLAIM)):
+                found, order = enclosed(quantity, training.stages, given, method, goal)
+        verdict = None if claim is None else _verdict(found, claim)
+    is_wide = found.width > width(found) * Fraction(20, 19)
+    return found, {
+        "method": method,
+        "claim": claim,
+        "verdict": verdict,
+        "order": order,
+        "training": training,
+        "notes": (_WHY_RENYI,) if method != "tight" else (_WHY_WIDE,) * is_wide,
+        "assumptions": assumptions_of(method, order),
+    }
+
+
+def enclosed(
+    quantity: Quantity, stages: Sequence[Stage], given: Real, method: Method, goal: Goal
+) -> tuple[Enclosure, Fraction | None]:
+    """At the current precision. With it comes the Rényi order that gave the upper end, if any."""
+    if method != "tight":
+        return quantity.by_renyi(stages, given, method)
+    found = quantity.solve(stages, given, goal)
+    is_huge = found.lower > _RENYI_IS_CLOSE and not found.has_digits(6)
+    is_wide = found.width > max(goal(found), quantity.usual_width(found))
+    if (is_huge or is_wide) and orders.has_divergence(stages):
+        bound, order = quantity.by_renyi(stages, given, "rdp")
+        if bound.upper < found.upper:
+            return Enclosure(found.lower, bound.upper), order
+    return found, None
+
+
+def _verdict(found: Enclosure, claim: Real) -> Verdict:
+    claimed = claim.enclosure(max(working_bits(), _BITS_FOR_A_CLOSE_CLAIM))
+    if found.upper <= claimed.lower:
+        return "holds"
+    return "fails" if found.lower > claimed.upper else "undecided"

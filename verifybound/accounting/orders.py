@@ -1,0 +1,88 @@
+"""Rényi accounting, minimised over real orders. Any order gives a bound; floats pick one."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache
+
+from verifybound import limits
+from verifybound.accounting.rdp import rdp
+from verifybound.errors import LimitError
+from verifybound.privacy.events import Stage, merged
+from verifybound.privacy.loss.grouping import Groups
+from verifybound.privacy.loss.tight import MOST_SEPARATE_STAGES
+from verifybound.rigor.enclosure import End
+from verifybound.rigor.real import Real
+
+# From an order and a divergence at it, to a bound.
+Conversion = Callable[[Fraction, End], End]
+
+_GROUPS_TO_SEARCH_WITH = 8
+_DIGITS = 12
+_LEAST_LOG, _MOST_LOG = math.log(1e-9), math.log(limits.ORDER - 1)
+_LOG_TOLERANCE = 1e-4
+_GOLDEN = (3 - math.sqrt(5)) / 2
+
+
+def has_divergence(stages: Sequence[Stage]) -> bool:
+    return all(s.mechanism == "gaussian" or s.sample_rate.rational == 1 for s in merged(stages))
+
+
+def least_bound(stages: Sequence[Stage], convert: Conversion) -> tuple[End, Fraction | None]:
+    """The least bound found, and its order if it is finite."""
+    run = merged(stages)
+    if any(stage.noise_multiplier.rational == 0 for stage in run):
+        return math.inf, None
+    few, whole = (_at_most(run, most) for most in (_GROUPS_TO_SEARCH_WITH, MOST_SEPARATE_STAGES))
+
+    @cache
+    def rough(order: Fraction) -> End:
+        return convert(order, _divergence_up(few, order))
+
+    order = _order(_minimum(lambda place: rough(_order(place))))
+    bound = convert(order, _divergence_up(whole, order))
+    return bound, None if bound == math.inf else order
+
+
+def _at_most(run: Sequence[Stage], most: int) -> Sequence[Stage]:
+    return run if len(run) <= most else Groups(run).bracket(most)[1]
+
+
+def _divergence_up(stages: Sequence[Stage], order: Fraction) -> End:
+    parts = (
+        rdp(
+            sample_rate=stage.sample_rate,
+            noise_multiplier=stage.noise_multiplier,
+            steps=stage.steps,
+            mechanism=stage.mechanism,
+            orders=[Real.of(order)],
+            digits=_DIGITS,
+        )[0].upper
+        for stage in stages
+    )
+    try:
+        ends = list(parts)
+    except LimitError:
+        return math.inf
+    return math.inf if math.inf in ends else sum(ends, Fraction(0))
+
+
+def _order(place: float) -> Fraction:
+    """The search runs over log(λ - 1), on orders short enough to print."""
+    return min(1 + Fraction(f"{math.exp(place):.4e}"), Fraction(limits.ORDER))
+
+
+def _minimum(function: Callable[[float], End]) -> float:
+    """Walks downhill from λ = 2 and then cuts by golden sections: the bound has one valley."""
+    middle, stride = 0.0, 1.0 if function(1.0) < function(0.0) else -1.0
+    while _LEAST_LOG <= middle <= _MOST_LOG and function(middle + stride) < function(middle):
+        middle += stride
+    low, high = middle - 1, middle + 1
+    while high - low > _LOG_TOLERANCE:
+        far = high if high - middle > middle - low else low
+        probe = middle + _GOLDEN * (far - middle)
+        if function(probe) < function(middle):
+            low, high, middle = min(middle, far), max(middle, far), probe
+        else:
+            low, high = (low, probe) if probe > middle else (probe, high)
+    return middle

@@ -1,0 +1,1 @@
+"""Other privacy libraries as sources of runs. Each needs its own extra."""

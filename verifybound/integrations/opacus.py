@@ -1,0 +1,121 @@
+"""Importing this module lets Opacus use `PrivacyEngine(accountant="verifybound")`."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from verifybound.accounting.epsilon import EPSILON, enclosed, epsilon, read_delta
+from verifybound.accounting.results import EpsilonResult
+from verifybound.accounting.stages import Training
+from verifybound.checker.numbers import NumberLike
+from verifybound.errors import InputError
+from verifybound.extras import require_extra
+from verifybound.integrations.opacus_history import stages_from_opacus
+from verifybound.privacy.events import Stage
+from verifybound.rigor.balls import precision
+from verifybound.rigor.enclosure import Enclosure, End
+from verifybound.rigor.real import Real
+
+require_extra("opacus", "opacus")
+
+from opacus.accountants import IAccountant, register_accountant  # noqa: E402
+
+NAME = "verifybound"
+
+_BITS = 128
+_LATTICE_BITS = 24
+_HOPELESS_NOISE = 1e-12
+
+
+class CertifiedAccountant(IAccountant):  # type: ignore[misc]
+    """Its ε is a certified upper bound, if the batches are Poisson samples."""
+
+    def __init__(self) -> None:
+        self.history: list[tuple[float, float, int]] = []
+
+    def __len__(self) -> int:
+        return sum(steps for *_, steps in self.history)
+
+    @classmethod
+    def mechanism(cls) -> str:
+        return NAME
+
+    def step(self, *, noise_multiplier: float, sample_rate: float) -> None:
+        # Plain floats keep a checkpoint readable with weights_only.
+        setting = (float(noise_multiplier), float(sample_rate))
+        repeats = bool(self.history) and tuple(self.history[-1][:2]) == setting
+        self.history.append((*setting, self.history.pop()[2] + 1 if repeats else 1))
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Opacus's accountants all keep the same history, so any one's state will do."""
+        if not isinstance(state_dict, Mapping) or "history" not in state_dict:
+            raise InputError("the state_dict has no history")
+        stages_from_opacus(state_dict)
+        self.history = [tuple(entry) for entry in state_dict["history"]]
+
+    def certify(self, delta: NumberLike, claim: NumberLike | None = None) -> EpsilonResult:
+        """Both ends of ε so far, and a verdict on `claim`."""
+        return epsilon(stages=stages_from_opacus(self), delta=delta, claim=claim)
+
+    def get_epsilon(self, delta: float, *args: object, **kwargs: object) -> float:
+        """Rounded up. Opacus passes its own options along, and they are ignored."""
+        stages = stages_from_opacus(self)
+        given = read_delta(delta, Training(stages))
+        upper = _smooth_upper(stages[0], given) if len(stages) == 1 else _upper(stages, given)
+        return _float_up(upper)
+
+
+def _smooth_upper(stage: Stage, delta: Real) -> End:
+    """An upper bound that is continuous in the noise.
+
+    Opacus bisects until ε is just under its target, and loops for ever if ε jumps over that
+    window, as it may where the grid changes. So this joins, by straight lines, the bounds at
+    two nearby smaller noises, each of which bounds this one too.
+    """
+    noise = float(stage.noise_multiplier)
+    if not 0 < noise < math.inf:
+        return _upper((stage,), delta)
+    exact = Fraction(stage.noise_multiplier.enclosure().lower)
+    near = _lattice_below(exact)
+    far = _lattice_below(near * (1 - Fraction(1, 2 ** (2 * _LATTICE_BITS))))
+    at_near, at_far = (
+        _upper((replace(stage, noise_multiplier=Real.of(n)),), delta) for n in (near, far)
+    )
+    if noise < _HOPELESS_NOISE and at_far == 0 and stage.steps:
+        raise InputError("delta covers the chance of being sampled at all, so any noise will do")
+    if math.inf in (at_near, at_far):
+        return math.inf
+    return at_far + (at_near - at_far) * (exact - near) / _lattice_spacing(near)
+
+
+def _lattice_spacing(value: Fraction) -> Fraction:
+    size = value.numerator.bit_length() - value.denominator.bit_length()
+    return Fraction(2) ** (size - (value < Fraction(2) ** size) - _LATTICE_BITS)
+
+
+def _lattice_below(value: Fraction) -> Fraction:
+    return value - value % _lattice_spacing(value)
+
+
+@lru_cache(maxsize=8)
+def _upper(stages: tuple[Stage, ...], delta: Real) -> End:
+    with precision(_BITS):
+        return enclosed(EPSILON, stages, delta, "tight", _width)[0].upper
+
+
+def _width(found: Enclosure) -> End:
+    """Half of Opacus's tolerance of 0.01, for every ε up to 50."""
+    return min(EPSILON.usual_width(found), max(Fraction(1, 200), found.lower / 10_000))
+
+
+def _float_up(value: End) -> float:
+    if value >= 2**1023:
+        return math.inf
+    nearest = float(value)
+    return nearest if nearest >= value else math.nextafter(nearest, math.inf)
+
+
+register_accountant(NAME, CertifiedAccountant, force=True)

@@ -1,0 +1,91 @@
+"""An enclosure of ε or δ, as JSON and as a page."""
+
+from collections.abc import Sequence
+
+from verifybound.accounting.results import DeltaResult, EpsilonResult
+from verifybound.accounting.stages import Training
+from verifybound.privacy.events import Stage
+from verifybound.report.page import Page
+from verifybound.rigor.enclosure import DEFAULT_DIGITS, decimal_up, exact_text
+from verifybound.rigor.real import Real
+
+_SHOWN_DIGITS = 7
+_SHOWN_STAGES = 10
+
+
+def epsilon_json(result: EpsilonResult | DeltaResult, digits: int = 0) -> dict[str, object]:
+    places = max(digits + 2, DEFAULT_DIGITS)
+    data: dict[str, object] = {
+        name: value.text if isinstance(value, Real) else value.to_json(places)
+        for name, value in (("epsilon", result.epsilon), ("delta", result.delta))
+    }
+    if result.claim is not None:
+        data |= {"claim": result.claim.text, "verdict": result.verdict}
+    return {
+        **data,
+        "method": result.method,
+        "order": None if result.order is None else exact_text(result.order),
+        **training_json(result.training),
+        "notes": list(result.notes),
+        "assumptions": list(result.assumptions),
+    }
+
+
+def epsilon_page(result: EpsilonResult | DeltaResult, digits: int = 0) -> Page:
+    places = max(digits + 2, _SHOWN_DIGITS)
+    if isinstance(result, EpsilonResult):
+        name, found, other, given = "ε", result.epsilon, "δ", result.delta
+    else:
+        name, found, other, given = "δ", result.delta, "ε", result.epsilon
+    if result.method == "tight":
+        text = found.text(places)
+        statement = f"{name} {'in' if text.startswith('[') else '='} {text}"
+    else:
+        statement = f"{name} <= {decimal_up(found.upper, places)}"
+    page = Page().heading(f"{statement} at {other} = {given}")
+    if result.claim is not None:
+        page.fields([("claim", f"{name} <= {result.claim}"), ("verdict", result.verdict)])
+    for note in result.notes:
+        page.paragraph(note)
+    order = "" if result.order is None else f", Rényi order {exact_text(result.order)}"
+    return describe(page, result.training, result.method + order, result.assumptions)
+
+
+def training_json(training: Training) -> dict[str, object]:
+    data: dict[str, object] = {"steps": training.steps}
+    if run := training.run:
+        data |= _stage_json(training.stages[0])
+        data |= {
+            "dataset_size": run.dataset_size,
+            "batch_size": None if run.batch_size is None else exact_text(run.batch_size),
+            "epochs": None if run.epochs is None else exact_text(run.epochs),
+            "accumulation": run.accumulation,
+        }
+    else:
+        data["stages"] = [_stage_json(stage) for stage in training.stages]
+    return {**data, "sampling": "poisson", "neighbours": "add-or-remove"}
+
+
+def describe(page: Page, training: Training, method: str, assumptions: Sequence[str]) -> Page:
+    """Adds what ran and what is assumed."""
+    facts = training_json(training)
+    stages = facts.pop("stages", None)
+    if facts.get("accumulation") == 1:
+        del facts["accumulation"]
+    shown = [(key.replace("_", " "), value) for key, value in facts.items() if value is not None]
+    page.fields([*shown, ("method", method)])
+    if stages:
+        rows = [list(_stage_json(stage).values()) for stage in training.stages[:_SHOWN_STAGES]]
+        page.table(["sample rate", "noise multiplier", "steps", "mechanism"], rows)
+        if (more := len(training.stages) - len(rows)) > 0:
+            page.paragraph(f"and {more} more stages")
+    return page.fields(("" if i else "assumes", line) for i, line in enumerate(assumptions))
+
+
+def _stage_json(stage: Stage) -> dict[str, object]:
+    return {
+        "sample_rate": stage.sample_rate.text,
+        "noise_multiplier": stage.noise_multiplier.text,
+        "steps": stage.steps,
+        "mechanism": stage.mechanism,
+    }
