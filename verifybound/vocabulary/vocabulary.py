@@ -116,7 +116,7 @@ class Vocabulary:
 
         counts = np.zeros((2, len(checked)), np.int64)
         self._fill(counts, scan, threads, progress)
-        return counts[0], ~counts.any(axis=0)
+        return counts[0], counts[0] + counts[1] == 0
 
     def nearest(
         self, queries: ArrayLike, *, threads: int | None = None, progress: Progress = no_progress
