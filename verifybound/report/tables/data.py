@@ -5,7 +5,7 @@ import io
 import json
 import re
 
-from verifybound.report.tables.common import heading, is_numeric
+from verifybound.tables.legend import heading, is_numeric
 from verifybound.tables.model import Cell, Table
 
 FORMAT = "verifybound.table"

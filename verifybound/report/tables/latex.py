@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from verifybound.errors import InputError, quoted
-from verifybound.report.tables.common import footnotes, is_numeric, one_line, symbols
+from verifybound.tables.legend import footnotes, is_numeric, one_line, symbols
 from verifybound.tables.model import Cell, Column, Table
 
 _LETTERS = zip(

@@ -5,7 +5,7 @@ import textwrap
 from rich.cells import cell_len
 
 from verifybound.report.page import WIDTH
-from verifybound.report.tables.common import footnotes, heading, one_line, symbols
+from verifybound.tables.legend import footnotes, heading, one_line, symbols
 from verifybound.tables.model import Table
 
 _GAP = "  "

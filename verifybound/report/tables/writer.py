@@ -5,13 +5,14 @@ from pathlib import Path
 
 from verifybound.errors import InputError, quoted
 from verifybound.files import PathLike, write_text
-from verifybound.report.tables import data, latex, markup, terminal
+from verifybound.report.tables import data, latex, markdown, terminal
+from verifybound.tables.html import table_html
 from verifybound.tables.model import Table
 
 _RENDERERS: dict[str, Callable[[Table], str]] = {
     "latex": latex.render,
-    "markdown": markup.markdown,
-    "html": markup.html,
+    "markdown": markdown.render,
+    "html": table_html,
     "csv": lambda table: data.delimited(table, ","),
     "tsv": lambda table: data.delimited(table, "\t"),
     "json": data.json_text,
