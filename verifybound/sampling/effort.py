@@ -1,5 +1,6 @@
 """How much to sample, and the other settings that every audit takes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -10,6 +11,7 @@ from verifybound.jobs.executor import Executor
 from verifybound.kernel import thread_count
 from verifybound.progress import Progress
 from verifybound.rigor.real import Real
+from verifybound.sampling.estimate import Estimate
 
 LARGEST_SEED = 2**64 - 1
 LEAST_RISK = Fraction(1, 10**100)
@@ -30,6 +32,11 @@ class Effort:
     @property
     def confidence(self) -> float:
         return float(1 - Fraction(repr(self.risk)))
+
+    def is_satisfied_by(self, estimates: Iterable[Estimate]) -> bool:
+        """Whether they all have the precision, if one was asked for."""
+        wanted = self.precision
+        return wanted is None or all(estimate.has_precision(wanted) for estimate in estimates)
 
     def shared_by(self, comparisons: int) -> "Effort":
         """Bonferroni's correction: all the intervals then hold together."""

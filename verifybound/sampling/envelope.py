@@ -36,7 +36,8 @@ class Rate:
 
 def reaches(terms: Terms, shift: float) -> Floats:
     """For each order, a bound on |z| within its window."""
-    return (np.maximum(np.abs(terms.slopes), 1) + 2) * shift + _MARGIN
+    reach: Floats = (np.maximum(np.abs(terms.slopes), 1) + 2) * shift + _MARGIN
+    return reach
 
 
 def window(terms: Terms, shifts: Floats) -> tuple[Floats, Floats]:
@@ -64,7 +65,21 @@ def log_cell_range(
     return np.minimum(convex_left + square_left, convex_right + square_right), upper
 
 
-def log_bend_ratio(powers: Floats, losses: Floats) -> Floats:
+def log_centred_term(terms: Terms, losses: Floats) -> Floats:
+    """The log of each order's centred term at these nonzero losses, for a weight of 1."""
+    logs: Floats = _log_convex_factor(terms, losses) + 2 * np.log(np.abs(losses))
+    return logs
+
+
+def _log_convex_factor(terms: Terms, losses: Floats) -> Floats:
+    """The log of a term for a weight of 1, over L² if it is centred. It is convex in L."""
+    powers = terms.powers[:, None]
+    mirrored, centred = terms.mirrored[:, None], terms.centred[:, None]
+    own = np.where(mirrored, -losses, losses)
+    return np.where(centred, _log_centred_ratio(powers, own), powers * own) - mirrored * own
+
+
+def _log_centred_ratio(powers: Floats, losses: Floats) -> Floats:
     """log(|e^(aL) - 1 - a (e^L - 1)| / L²) for powers a <= 1/2, without cancellation."""
     whole = _log_bend_ratio(losses)
     log_size = np.log(np.abs(powers))
@@ -78,12 +93,9 @@ def log_bend_ratio(powers: Floats, losses: Floats) -> Floats:
 def _factors(terms: Terms, rate: Rate, shifts: Floats, points: Floats) -> tuple[Floats, Floats]:
     """The logs of the normal density times a log-convex function of the loss, and of L² or 1."""
     loss = _loss(rate, shifts * (points - shifts / 2))
-    powers, mirrored, centred = (x[:, None] for x in (terms.powers, terms.mirrored, terms.centred))
-    own_loss = np.where(mirrored, -loss, loss)
-    body = np.where(centred, log_bend_ratio(powers, own_loss), powers * own_loss)
     with np.errstate(divide="ignore"):
-        square = np.where(centred, 2 * np.log(np.abs(loss)), 0)
-    return body + mirrored * loss - points**2 / 2 - LOG_SQRT_2PI, square
+        square = np.where(terms.centred[:, None], 2 * np.log(np.abs(loss)), 0)
+    return _log_convex_factor(terms, loss) - points**2 / 2 - LOG_SQRT_2PI, square
 
 
 def _loss(rate: Rate, exponents: Floats) -> Floats:

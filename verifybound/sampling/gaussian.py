@@ -1,6 +1,6 @@
 """The Rényi divergence of the Poisson-subsampled Gaussian, by sampling its noise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from verifybound import limits
+from verifybound.accounting.rdp import read_orders
 from verifybound.checker.numbers import NumberLike, read_integer, read_number
 from verifybound.errors import LimitError
 from verifybound.jobs.executor import Executor
@@ -24,7 +25,6 @@ from verifybound.sampling.terms import (
     divergences,
     effective_samples,
     kernel_terms,
-    read_orders,
 )
 
 USUAL_SAMPLES = 10**6
@@ -67,9 +67,9 @@ class GaussianSampler:
 
 def estimate_rdp(
     *,
-    sample_rate: NumberLike,
+    sample_rate: NumberLike = 1,
     noise_multiplier: NumberLike,
-    orders: NumberLike | Sequence[NumberLike],
+    orders: NumberLike | Iterable[NumberLike],
     samples: NumberLike | None = None,
     seed: NumberLike = 0,
     confidence: NumberLike = 0.99,
@@ -139,7 +139,7 @@ def require_in_range(sample_rate: Fraction, noise_multiplier: Fraction, order: F
         raise LimitError(
             f"(order + 2) / noise_multiplier is above an audit's limit of {MOST_REACH:,}"
         )
-    if sample_rate < LEAST_SIGNAL * max(1, noise_multiplier):
+    if sample_rate < LEAST_SIGNAL * max(Fraction(1), noise_multiplier):
         raise LimitError(
             "sample_rate / max(1, noise_multiplier) is below an audit's limit of 1e-100"
         )

@@ -19,7 +19,7 @@ _PARTS = 4
 # Cells are split until this share of each envelope, at most, is in doubt.
 _DOUBT = 0.2
 _MOST_ROUNDS = 200
-_MOST_CELLS = 2**18
+_MOST_CELLS = 2**19
 _LEAST_SLOTS = 2**12
 # Every cell gets a slot, however little it matters.
 _SLOTS_PER_CELL = 8
@@ -32,6 +32,11 @@ class Proposal:
     cells: Floats
     slots: NDArray[np.int32]
     ranges: Ranges
+
+    @property
+    def drawn_components(self) -> NDArray[np.int64]:
+        """Each slot's component."""
+        return np.asarray(self.cells[self.slots, 3], dtype=np.int64)
 
 
 @dataclass(frozen=True)

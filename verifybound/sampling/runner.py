@@ -68,15 +68,10 @@ def run(sampler: Sampler, effort: Effort, workers: Workers) -> Tally:
     for part in workers.executor.map(partial(_draw_span, job), _spans(sampler, effort)):
         tally = part if tally is None else tally + part
         workers.progress(tally.count, effort.samples)
-        if effort.precision and precision_met(sampler.estimates(tally, effort), effort):
+        if effort.precision and effort.is_satisfied_by(sampler.estimates(tally, effort)):
             break
     assert tally is not None
     return tally
-
-
-def precision_met(estimates: tuple[Estimate, ...], effort: Effort) -> bool:
-    wanted = effort.precision
-    return wanted is None or all(estimate.has_precision(wanted) for estimate in estimates)
 
 
 def estimates_of(

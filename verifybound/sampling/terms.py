@@ -12,17 +12,16 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from verifybound.checker.numbers import NumberLike, read_numbers
 from verifybound.errors import LimitError
-from verifybound.limits import ORDER, require_at_most
-from verifybound.rigor.real import Real
+from verifybound.limits import require_at_most
 from verifybound.sampling.concentration import Floats, mean_interval
-from verifybound.sampling.effort import nearby
 
 Flags = NDArray[np.bool_]
 
 MOST_ORDERS = 256
 LEAST_ORDER = Fraction(1, 10**20)
+# 512 units of rounding, for each unit of size of a term's exponents.
+EXPONENT_ROUNDING = 2.0**-44
 # An order this near to 1 stands in for 1: the divergence differs by less than the rounding.
 _LEAST_GAP = 2.0**-66
 # Keeps a term's scale within the range of a double.
@@ -41,6 +40,9 @@ class Terms:
 
     @staticmethod
     def of(orders: Sequence[Fraction], reverse: bool) -> "Terms":
+        require_at_most(len(orders), MOST_ORDERS, "the number of orders in an audit")
+        if min(orders) < LEAST_ORDER:
+            raise LimitError("the order is below an audit's limit of 1e-20")
         gaps = np.array([float(order - 1) for order in orders])
         gaps = np.where(np.abs(gaps) < _LEAST_GAP, _LEAST_GAP, gaps)
         small = gaps < -0.5
@@ -87,16 +89,6 @@ class Ranges:
         return np.maximum(low / slack - remainder, 0), high * slack + remainder
 
 
-def read_orders(orders: NumberLike | Sequence[NumberLike]) -> tuple[Real, ...]:
-    numbers = read_numbers(orders, "order", within="(0,inf)")
-    require_at_most(len(numbers), MOST_ORDERS, "the number of orders in an audit")
-    for order in map(nearby, numbers):
-        require_at_most(math.ceil(order), ORDER, "order")
-        if order < LEAST_ORDER:
-            raise LimitError("order is below an audit's limit of 1e-20")
-    return numbers
-
-
 def floored(terms: Terms, log_bounds: Floats) -> Floats:
     """Bounds raised, where they are tiny, to a size that the kernel can scale a centred term by."""
     return np.where(terms.centred, np.maximum(log_bounds, _LEAST_OCTAVE * _LN2), log_bounds)
@@ -104,7 +96,7 @@ def floored(terms: Terms, log_bounds: Floats) -> Floats:
 
 def rounding_allowance(exponent_size: Floats) -> Floats:
     """A bound on the error in the log of a term whose exponents are at most that large."""
-    return 1e-8 + 2.0**-44 * exponent_size
+    return 1e-8 + EXPONENT_ROUNDING * exponent_size
 
 
 def kernel_terms(terms: Terms, ranges: Ranges) -> Floats:

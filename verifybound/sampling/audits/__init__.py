@@ -1,0 +1,1 @@
+"""Audits: estimates set beside the certified values and bounds that they test."""
