@@ -1,0 +1,41 @@
+"""Which data sets a list of files and folders holds."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from verifybound.errors import InputError
+from verifybound.experiments import uci
+from verifybound.experiments.dataset import Dataset
+from verifybound.experiments.images import image_files, read_images
+from verifybound.experiments.tabular import TableOptions, read_table
+from verifybound.files import PathLike
+from verifybound.tables.sheets import is_workbook
+
+
+def read_datasets(paths: Iterable[PathLike], options: TableOptions) -> Iterator[Dataset]:
+    """A file that comes twice, as adult.test does when both of Adult's are named, counts once."""
+    seen: set[Path] = set()
+    for path in (found for given in paths for found in _expanded(Path(given))):
+        if path.resolve() in seen:
+            continue
+        seen.add(path.resolve())
+        if path.is_dir():
+            yield _images(path)
+        elif not is_workbook(path) and (layout := uci.layout_of(path)):
+            files = uci.companions(path, layout)
+            seen.update(file.resolve() for file in files)
+            yield uci.read_uci(files, layout, options)
+        else:
+            yield read_table(path, options)
+
+
+def _expanded(path: Path) -> list[Path]:
+    inside = (path / name for layout in uci.LAYOUTS for name in layout.files)
+    return [file for file in inside if file.is_file()] or [path]
+
+
+def _images(folder: Path) -> Dataset:
+    files = image_files(folder)
+    if not files:
+        raise InputError(f"{folder} has no german.data, no adult.data and no images")
+    return read_images(folder, files)

@@ -1,0 +1,218 @@
+"""Measured leakage as JSON and as a page of text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from verifybound.experiments.ceilings import THEOREMS, Ceilings
+from verifybound.experiments.comparison import Comparison
+from verifybound.experiments.intervals import Measurement
+from verifybound.experiments.results import AttackResult, LeakageResult, MethodResult, Study
+from verifybound.experiments.scores import ScoresResult
+from verifybound.report.leakage_tables import (
+    attack_texts,
+    ceiling_text,
+    interval_note,
+    measurement_text,
+    method_name,
+    scores_note,
+)
+from verifybound.report.page import Page
+from verifybound.rigor.enclosure import Enclosure, exact_text
+from verifybound.sgld.results import Generalization
+
+_SAMPLING = "Poisson, with the clipped sum divided by the expected batch size"
+_NEIGHBOURS = "one record added or removed"
+_MOST_NAMES = 20
+_MEASURES = {"gap": "gap", "accuracy": "accuracy", "auc": "AUC", "tpr": "TPR"}
+
+
+def leakage_json(result: LeakageResult) -> dict[str, object]:
+    return {
+        "seeds": list(result.seeds),
+        "confidence": result.confidence,
+        "fpr": exact_text(result.fpr),
+        "contradicted": result.contradicted,
+        "sampling": _SAMPLING,
+        "neighbours": _NEIGHBOURS,
+        "assumptions": list(THEOREMS),
+        "studies": [_study_json(study) for study in result.studies],
+    }
+
+
+def scores_json(result: ScoresResult) -> dict[str, object]:
+    return {
+        "members": result.members,
+        "non_members": result.non_members,
+        "scored": result.scored,
+        "seed": result.seed,
+        "confidence": result.confidence,
+        "fpr": exact_text(result.fpr),
+        **_measures_json(result),
+    }
+
+
+def _study_json(study: Study) -> dict[str, object]:
+    return {
+        "dataset": study.dataset,
+        "classes": list(study.classes),
+        "numeric": list(study.numeric),
+        "categorical": list(study.categorical),
+        "sizes": dict(zip(("training", "holdout", "test"), study.sizes, strict=True)),
+        "scored": study.scored,
+        "recipe": asdict(study.recipe),
+        "steps": study.steps,
+        "shadow_models": study.shadow_models,
+        "membership": [_method_json(found) for found in study.membership],
+        "domain": study.domain,
+        "property": study.property,
+        "transfer": [_method_json(found) for found in study.transfer],
+        "notes": list(study.notes),
+    }
+
+
+def _method_json(found: MethodResult) -> dict[str, object]:
+    return {
+        "method": found.method.name,
+        "inverse_temperature": found.method.inverse_temperature,
+        "accuracy": _measurement_json(found.accuracy),
+        "majority_share": found.majority_share,
+        "gap": _measurement_json(found.gap),
+        "attacks": {attack.attack: _measures_json(attack) for attack in found.attacks},
+        "ceilings": _ceilings_json(found.ceilings) if found.ceilings else None,
+        "comparisons": [{**vars(c), "ceiling": c.ceiling.to_json()} for c in found.comparisons],
+    }
+
+
+def _ceilings_json(ceilings: Ceilings) -> dict[str, object]:
+    def plain(record: object) -> dict[str, object]:
+        return {k: v.to_json() if isinstance(v, Enclosure) else v for k, v in vars(record).items()}
+
+    return {**plain(ceilings), "generalization": plain(ceilings.generalization)}
+
+
+def _measures_json(attack: AttackResult | ScoresResult) -> dict[str, object]:
+    return {name: _measurement_json(getattr(attack, name)) for name in ("accuracy", "auc", "tpr")}
+
+
+def _measurement_json(found: Measurement | None) -> dict[str, object] | None:
+    if found is None:
+        return None
+    by_seed = {"by_seed": list(found.by_seed)} if found.by_seed else {}
+    return {"estimate": found.value, "low": found.low, "high": found.high, **by_seed}
+
+
+def scores_page(result: ScoresResult) -> Page:
+    page = Page().heading(f"{result.members:,} members and {result.non_members:,} non-members")
+    page.fields(zip(("attack accuracy", "AUC", "TPR"), attack_texts(result), strict=True))
+    page.paragraph(scores_note(result))
+    if result.tpr is None:
+        page.paragraph("There are too few non-members for that false-positive rate.")
+    if result.auc.high is not None and result.auc.high < 0.5:
+        page.paragraph(
+            "Members score lower than non-members, which is leakage too. If lower means member, "
+            "name the column loss."
+        )
+    return page
+
+
+def leakage_page(result: LeakageResult) -> Page:
+    page = Page()
+    for study in result.studies:
+        page.heading(study.dataset).fields(_settings(study))
+        _add_results(page, study.membership)
+        if study.transfer:
+            page.heading(f"{study.dataset}: transfer from {study.domain} to the rest")
+            page.paragraph(
+                f"The attack infers {study.property} from hidden features, and no ceiling covers "
+                "it. Model accuracy is in the target domain."
+            )
+            _add_results(page, study.transfer)
+    page.paragraph(interval_note(result))
+    if any(found.ceilings for study in result.studies for found in study.membership):
+        page.paragraph(
+            "Ceilings are certified bounds on expected values, rounded up. A measurement above "
+            "one is consistent while sampling error can explain it."
+        )
+        cited = [("relies on", theorem) for theorem in THEOREMS]
+        page.fields([("sampling", _SAMPLING), ("neighbours", _NEIGHBOURS), *cited])
+    if result.contradicted:
+        page.heading("A measurement contradicts its certified ceiling.")
+    return page
+
+
+def _settings(study: Study) -> Iterator[tuple[str, str]]:
+    recipe, methods = study.recipe, {found.method.name for found in study.membership}
+    yield "rows", "{:,} training, {:,} hold-out, {:,} test".format(*study.sizes)
+    yield "classes", ", ".join(study.classes)
+    for kind, names in (("numeric", study.numeric), ("categorical", study.categorical)):
+        if names:
+            more = f" and {len(names) - _MOST_NAMES} more" if names[_MOST_NAMES:] else ""
+            yield kind, ", ".join(names[:_MOST_NAMES]) + more
+    yield "hidden", ", ".join(map(str, recipe.hidden))
+    yield "steps", f"{study.steps:,} (epochs {recipe.epochs:,}, batch size {recipe.batch_size:,})"
+    yield "step size", f"{recipe.step_size:g}, halved every {recipe.halve_every:,} epochs"
+    if "dropout" in methods:
+        yield "Dropout", f"rate {recipe.dropout:g}"
+    if "sgld" in methods:
+        bound, prior = recipe.gradient_bound, recipe.prior_variance
+        yield "SGLD", f"gradient bound {bound:g}, prior variance {prior:g}"
+    yield "membership", f"{study.scored:,} rows a side; shadow models: {study.shadow_models}"
+    yield from (("note", note) for note in study.notes)
+
+
+def _add_results(page: Page, results: Sequence[MethodResult]) -> None:
+    names = [method_name(found.method) for found in results]
+    page.table(
+        ("method", "model accuracy", "gap"),
+        (
+            (name, measurement_text(found.accuracy), measurement_text(found.gap))
+            for name, found in zip(names, results, strict=True)
+        ),
+    )
+    if idle := [found for found in results if _learnt_nothing(found)]:
+        page.paragraph(_idle_note(idle))
+    for index, attack in enumerate(results[0].attacks):
+        page.table(
+            ("method", f"{attack.attack} attack", "AUC", "TPR"),
+            (
+                (name, *attack_texts(found.attacks[index]))
+                for name, found in zip(names, results, strict=True)
+            ),
+        )
+    for name, found in zip(names, results, strict=True):
+        if found.ceilings:
+            page.table((name, "measured", "ceiling", "status"), map(_row, found.comparisons))
+            page.fields(_theorems(found.ceilings.generalization))
+
+
+def _theorems(bounds: Generalization) -> Iterator[tuple[str, str]]:
+    def text(bound: Enclosure) -> str:
+        return ceiling_text(bound) + " (vacuous)" * (bound.upper >= 1)
+
+    for number, exact, printed, verdict in (
+        (2, bounds.stability_exact, bounds.stability, bounds.stability_verdict),
+        (3, bounds.information_exact, bounds.information, bounds.information_verdict),
+    ):
+        support = "" if verdict == "holds" else ", which is not supported"
+        yield f"Theorem {number}", f"gap ≤ {text(exact)}; as printed {text(printed)}{support}"
+
+
+def _learnt_nothing(found: MethodResult) -> bool:
+    accuracy = found.accuracy
+    return (accuracy.value if accuracy.low is None else accuracy.low) <= found.majority_share
+
+
+def _idle_note(idle: Sequence[MethodResult]) -> str:
+    names = ", ".join(method_name(found.method) for found in idle)
+    too_hot = any(found.method.inverse_temperature == 1 for found in idle)
+    return (
+        f"Not shown to beat always naming the commonest class ({idle[0].majority_share:.3f}): "
+        f"{names}. A model that learnt little leaks little."
+        + " At β=1 the noise swamps the data: try --inverse-temperature n."
+        * too_hot
+    )
+
+
+def _row(comparison: Comparison) -> tuple[str, ...]:
+    name = f"{comparison.attack or ''} {_MEASURES[comparison.measure]}".strip()
+    return name, f"{comparison.measured:z.4f}", ceiling_text(comparison.ceiling), comparison.status
