@@ -23,8 +23,10 @@ cdef extern from "ranks.h" nogil:
         const double *least
         const double *most
         double codes_per_unit
+        const float *single_origin
         uint8_t *codes
         int32_t *slacks
+        int32_t *fine_slacks
         double *squares
     ctypedef struct Scan:
         Goal goal
@@ -83,7 +85,8 @@ cdef class Index:
     cdef object matrix
     cdef const double[::1] origin, least, most
     cdef uint8_t[:, ::1] codes
-    cdef int32_t[::1] slacks
+    cdef const float[::1] single_origin
+    cdef int32_t[:, ::1] slacks
     cdef double[::1] squares
 
     def __cinit__(self, matrix, bint is_l2, origin, least, most, double codes_per_unit):
@@ -103,9 +106,13 @@ cdef class Index:
             self.index.squares = &self.squares[0]
         else:
             self.codes = np.zeros((rows, code_stride(METRIC_L1, columns)), np.uint8)
-            self.slacks = np.zeros(rows, np.int32)
+            self.slacks = np.zeros((2, rows), np.int32)
             self.index.codes = &self.codes[0, 0]
-            self.index.slacks = &self.slacks[0]
+            self.index.slacks = &self.slacks[0, 0]
+            self.index.fine_slacks = &self.slacks[1, 0]
+            with np.errstate(over="ignore", under="ignore"):
+                self.single_origin = origin.astype(np.float32)
+            self.index.single_origin = &self.single_origin[0]
 
     cdef const double *vector(self, const double[::1] values) except NULL:
         if <size_t>values.shape[0] != self.index.matrix.columns:

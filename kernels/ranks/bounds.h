@@ -50,7 +50,7 @@ static inline Range single_thresholds(Metric metric, Range reference, double mov
     high += moved;
     if (!(low > 0)) low = 0;
     if (metric == METRIC_L2) low *= low, high *= high;
-    double gamma = (double)(columns / SINGLE_LANES + 72) * 0x1.1p-24;
+    double gamma = (double)(columns / SINGLE_LANES + columns % SINGLE_LANES + 12) * 0x1.1p-24;
     Range thresholds = {low * (1 - gamma) - SINGLE_UNDERFLOW,
                         high * (1 + gamma) + SINGLE_UNDERFLOW};
     return thresholds;
@@ -65,13 +65,17 @@ static inline int32_t l1_row_slack(double residual) {
     return (int32_t)fmin(ceil(residual * (1 + ETA)) + 1, L1_LARGEST_SLACK);
 }
 
-/* `outside` is the query's computed distance from the code box, and `residual` that of its
- * nearest point in the box from its code. */
-static inline Range l1_thresholds(Range reference, double codes_per_unit, double outside,
-                                  double residual) {
+/* In steps of a code: a query's computed distance from the codes' box, and that of its nearest
+ * point in the box from its code. */
+typedef struct {
+    double outside, residual;
+} L1Errors;
+
+static inline Range l1_thresholds(Range reference, double codes_per_unit, L1Errors errors) {
+    double outside = errors.outside, residual = errors.residual;
     double low = reference.low * codes_per_unit, high = reference.high * codes_per_unit;
-    double margin = residual + ETA * (residual + outside + high) + 1;
-    Range thresholds = {low - outside - margin, high - outside + margin};
+    double margin = residual + ETA * (residual + outside) + 1;
+    Range thresholds = {low * (1 - ETA) - outside - margin, high * (1 + ETA) - outside + margin};
     return thresholds;
 }
 

@@ -16,9 +16,11 @@ enum { DOUBLE_LANES = 16 };
         for (; i + lanes <= columns; i += lanes)                            \
             for (size_t lane = 0; lane < lanes; lane++)                     \
                 partial[lane] += (type)TERM(a[i + lane], b[i + lane]);      \
+        for (size_t half = lanes / 2; half; half /= 2)                      \
+            for (size_t lane = 0; lane < half; lane++)                      \
+                partial[lane] += partial[lane + half];                      \
         for (; i < columns; i++) total += (type)TERM(a[i], b[i]);           \
-        for (size_t lane = 0; lane < lanes; lane++) total += partial[lane]; \
-        return total;                                                       \
+        return total + partial[0];                                          \
     }
 
 DEFINE_DISTANCE(distance_l1, double, DOUBLE_LANES, L1_TERM)
@@ -44,21 +46,44 @@ TARGET static void clamp(double *restrict values, const double *least, const dou
     for (size_t i = 0; i < columns; i++) values[i] = clamped(values[i], least[i], most[i]);
 }
 
-TARGET static void encode_l1(const Index *index, const double *values, double *restrict scaled,
-                             double *restrict boxed, double *restrict rounded,
-                             uint8_t *restrict codes) {
+TARGET static void scale(const Index *index, const double *values, double factor, double reach,
+                         double *restrict scaled, double *restrict boxed) {
     size_t columns = index->matrix.columns;
     const double *origin = index->origin;
-    double codes_per_unit = index->codes_per_unit;
     for (size_t i = 0; i < columns; i++) {
-        scaled[i] = (values[i] - origin[i]) * codes_per_unit;
-        boxed[i] = clamped(scaled[i], 0, LARGEST_L1_CODE);
+        scaled[i] = (values[i] - origin[i]) * factor;
+        boxed[i] = clamped(scaled[i], -reach, reach);
+    }
+}
+
+TARGET static void encode_coarse(const double *boxed, size_t columns, double *restrict rounded,
+                                 uint8_t *restrict codes) {
+    for (size_t i = 0; i < columns; i++) {
+        int32_t stored = (int32_t)(boxed[i] + (COARSE_REACH + 1.5));
+        rounded[i] = stored - (COARSE_REACH + 1);
+        codes[i] = (uint8_t)stored;
+    }
+}
+
+TARGET static void encode_fine(const Index *index, const Matrix *matrix, size_t row,
+                               float *restrict scratch, int16_t *restrict codes) {
+    size_t columns = matrix->columns;
+    double factor = index->codes_per_unit * FINE_STEPS;
+    if (matrix->is_double) {
+        const double *values = (const double *)matrix->data + row * columns;
+        for (size_t i = 0; i < columns; i++)
+            scratch[i] = (float)((values[i] - index->origin[i]) * factor);
+    } else {
+        const float *values = (const float *)matrix->data + row * columns;
+        for (size_t i = 0; i < columns; i++)
+            scratch[i] = (values[i] - index->single_origin[i]) * (float)factor;
     }
     for (size_t i = 0; i < columns; i++) {
-        int32_t code = (int32_t)(boxed[i] + 0.5);
-        rounded[i] = code;
-        codes[i] = (uint8_t)code;
+        float value = scratch[i] > -FINE_REACH ? scratch[i] : -FINE_REACH;
+        scratch[i] = value < FINE_REACH ? value : FINE_REACH;
     }
+    for (size_t i = 0; i < columns; i++)
+        codes[i] = (int16_t)((int32_t)(scratch[i] + (FINE_REACH + 0.5f)) - FINE_REACH);
 }
 
 TARGET static void encode_l2(const Index *index, const double *values, double codes_per_unit,
@@ -70,45 +95,50 @@ TARGET static void encode_l2(const Index *index, const double *values, double co
         codes[i] = (int16_t)((int32_t)((values[i] - origin[i]) * codes_per_unit + 32768.5) - 32768);
 }
 
-TARGET static void classify_l1(const int32_t *sums, const int32_t *slacks, size_t rows,
+TARGET static void classify_l1(const int32_t *sums, int32_t slack, uint32_t bit,
                                const L1Panel *panel, Verdicts *restrict verdicts) {
-    memset(verdicts, 0, sizeof *verdicts);
-    for (size_t r = 0; r < rows; r++, sums += PANEL) {
-        uint32_t bit = UINT32_C(1) << r;
-        for (size_t q = 0; q < PANEL; q++) {
-            int32_t closer = sums[q] + slacks[r] < panel->near[q];
-            int32_t farther = sums[q] - slacks[r] > panel->far[q];
-            verdicts->closer[q] += closer;
-            verdicts->open[q] |= closer | farther ? 0 : bit;
-        }
-    }
-}
-
-TARGET static void classify_l2(const int32_t *sums, const L2Row *bounds, size_t rows,
-                               double dot_slack, const L2Panel *panel,
-                               Verdicts *restrict verdicts) {
-    /* As wide as a double, so that the loop needs no packing. */
-    uint64_t closer_rows[PANEL] = {0}, open_rows[PANEL] = {0};
-    for (size_t r = 0; r < rows; r++, sums += PANEL) {
-        L2Row row = bounds[r];
-        uint64_t bit = UINT64_C(1) << r;
-        for (size_t q = 0; q < PANEL; q++) {
-            double unit = 2 * row.unit * panel->unit[q];
-            uint64_t closer = row.high - unit * (sums[q] - dot_slack) < panel->near[q];
-            uint64_t farther = row.low - unit * (sums[q] + dot_slack) > panel->far[q];
-            closer_rows[q] += closer;
-            open_rows[q] |= closer | farther ? 0 : bit;
-        }
-    }
     for (size_t q = 0; q < PANEL; q++) {
-        verdicts->closer[q] = (int32_t)closer_rows[q];
-        verdicts->open[q] = (uint32_t)open_rows[q];
+        int32_t closer = -(sums[q] + slack < panel->near[q]);
+        int32_t farther = -(sums[q] - slack > panel->far[q]);
+        verdicts->closer[q] -= closer;
+        verdicts->open[q] |= bit & ~(uint32_t)(closer | farther);
     }
 }
 
-/* The including file defines tile_l1, tile_l2, single_l1 and single_l2. */
-#define PATH_WITH_WIDTHS(l1_width, l2_width)                                         \
-    {{{l1_width, 8, tile_l1}, {l2_width, 4, tile_l2}},                               \
-     {single_l1, single_l2},                                                         \
-     {distance_l1, distance_l2},                                                     \
-     load_row, clamp, encode_l1, encode_l2, classify_l1, classify_l2}
+TARGET static void classify_l2(const int32_t *sums, const L2Row *row, double dot_slack,
+                               uint32_t bit, const L2Panel *panel, Verdicts *restrict verdicts) {
+    double low = row->low, high = row->high, twice_unit = 2 * row->unit;
+    for (size_t q = 0; q < PANEL; q++) {
+        double unit = twice_unit * panel->unit[q], sum = sums[q];
+        int32_t closer = high - unit * (sum - dot_slack) < panel->near[q] ? -1 : 0;
+        int32_t farther = low - unit * (sum + dot_slack) > panel->far[q] ? -1 : 0;
+        verdicts->closer[q] -= closer;
+        verdicts->open[q] |= bit & ~(uint32_t)(closer | farther);
+    }
+}
+
+/* The sum of absolute differences of two rows of fine codes. */
+TARGET static inline int32_t fine_sum(const int16_t *a, const int16_t *b, size_t stride);
+
+TARGET static uint32_t refine(const FineQuery *query, const int16_t *rows, const int32_t *slacks,
+                              size_t stride, uint32_t open, int32_t *closer) {
+    uint32_t still_open = 0;
+    int32_t count = 0;
+    for (; open; open &= open - 1) {
+        int r = lowest_bit(open);
+        int32_t sum = fine_sum(query->codes, rows + r * stride, stride);
+        int is_closer = sum + slacks[r] < query->near, is_farther = sum - slacks[r] > query->far;
+        count += is_closer;
+        still_open |= (uint32_t)!(is_closer | is_farther) << r;
+    }
+    *closer += count;
+    return still_open;
+}
+
+/* The including file defines fine_sum, tile_l1, tile_l2, single_l1 and single_l2. */
+#define PATH_WITH_WIDTHS(l1_width, l2_width)                                            \
+    {{{l1_width, 8, tile_l1}, {l2_width, 4, tile_l2}},                                  \
+     {single_l1, single_l2},                                                            \
+     {distance_l1, distance_l2},                                                        \
+     load_row, clamp, scale, encode_coarse, encode_fine, encode_l2, classify_l1, classify_l2, \
+     refine}

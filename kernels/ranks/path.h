@@ -8,7 +8,13 @@
 /* A panel of queries meets a block of rows. One mask has a bit for each of MASK_ROWS rows. */
 enum { PANEL = 64, BLOCK = 96, TILE_ROWS = 6, MASK_ROWS = 32, MASKS = BLOCK / MASK_ROWS };
 
-enum { LARGEST_L1_CODE = 255, L2_CODE_NORM = 32000 };
+/* L1 has coarse codes, which are stored with COARSE_REACH + 1 added, and fine ones, which are
+ * FINE_STEPS times as close together. Both run from -reach to reach. */
+enum { COARSE_REACH = 127, FINE_REACH = 16383, FINE_STEPS = 64 };
+/* Fine codes are padded to whole groups. Past MOST_FINE_COLUMNS, their sums could overflow. */
+enum { FINE_GROUP = 64, MOST_FINE_COLUMNS = 1 << 13 };
+
+enum { L2_CODE_NORM = 32000 };
 
 /* The float32 sums run in this many lanes: their error bound counts on it. */
 enum { SINGLE_LANES = 32 };
@@ -18,6 +24,11 @@ enum { SINGLE_LANES = 32 };
 typedef struct {
     int32_t near[PANEL], far[PANEL];
 } L1Panel;
+
+typedef struct {
+    int16_t *codes;
+    int32_t near, far;
+} FineQuery;
 
 typedef struct {
     double near[PANEL], far[PANEL], unit[PANEL];
@@ -47,15 +58,33 @@ typedef struct {
     double (*distance[2])(const double *a, const double *b, size_t columns);
     void (*load_row)(const Matrix *matrix, size_t row, double *values);
     void (*clamp)(double *values, const double *least, const double *most, size_t columns);
-    void (*encode_l1)(const Index *index, const double *values, double *scaled, double *boxed,
-                      double *rounded, uint8_t *codes);
+    void (*scale)(const Index *index, const double *values, double factor, double reach,
+                  double *scaled, double *boxed);
+    void (*encode_coarse)(const double *boxed, size_t columns, double *rounded, uint8_t *codes);
+    /* The same codes on every path. `scratch` has room for a row of float32. */
+    void (*encode_fine)(const Index *index, const Matrix *matrix, size_t row, float *scratch,
+                        int16_t *codes);
     void (*encode_l2)(const Index *index, const double *values, double codes_per_unit,
                       int16_t *codes);
-    void (*classify_l1)(const int32_t *sums, const int32_t *slacks, size_t rows,
-                        const L1Panel *panel, Verdicts *verdicts);
-    void (*classify_l2)(const int32_t *sums, const L2Row *bounds, size_t rows, double dot_slack,
+    /* Each judges one row, whose place in the masks is `bit`, against a panel. */
+    void (*classify_l1)(const int32_t *sums, int32_t slack, uint32_t bit, const L1Panel *panel,
+                        Verdicts *verdicts);
+    void (*classify_l2)(const int32_t *sums, const L2Row *row, double dot_slack, uint32_t bit,
                         const L2Panel *panel, Verdicts *verdicts);
+    /* Judges the `open` rows by their fine codes: counts the closer, and returns the still open. */
+    uint32_t (*refine)(const FineQuery *query, const int16_t *rows, const int32_t *slacks,
+                       size_t stride, uint32_t open, int32_t *closer);
 } Path;
+
+static inline int lowest_bit(uint32_t mask) {
+#ifdef __GNUC__
+    return __builtin_ctz(mask);
+#else
+    int bit = 0;
+    while (!(mask >> bit & 1)) bit++;
+    return bit;
+#endif
+}
 
 extern const Path portable_path;
 #if HAVE_X86_VECTORS

@@ -7,6 +7,15 @@
 DEFINE_DISTANCE(single_l1, float, SINGLE_LANES, L1_TERM)
 DEFINE_DISTANCE(single_l2, float, SINGLE_LANES, L2_TERM)
 
+static inline int32_t fine_sum(const int16_t *a, const int16_t *b, size_t stride) {
+    int32_t sum = 0;
+    for (size_t i = 0; i < stride; i++) {
+        int16_t gap = (int16_t)(a[i] - b[i]), opposite = (int16_t)-gap;
+        sum += gap > opposite ? gap : opposite;
+    }
+    return sum;
+}
+
 #define ABSOLUTE_DIFFERENCE(a, b) abs((a) - (b))
 #define PRODUCT(a, b) ((a) * (b))
 

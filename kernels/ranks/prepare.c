@@ -4,21 +4,35 @@
 
 #include "bounds.h"
 
+static void prepare_l1(const Index *index, const Path *path, size_t row, double *values) {
+    size_t columns = index->matrix.columns;
+    double *scaled = values + columns, *boxed = scaled + columns, *rounded = boxed + columns;
+    path->scale(index, values, index->codes_per_unit, COARSE_REACH, scaled, boxed);
+    path->encode_coarse(boxed, columns, rounded,
+                        index->codes + row * code_stride(METRIC_L1, columns));
+    index->slacks[row] = l1_row_slack(path->distance[METRIC_L1](scaled, rounded, columns));
+
+    /* A scan makes the fine codes again: stored, they would take half the matrix's size. */
+    float *scratch = (float *)(rounded + columns);
+    int16_t *codes = (int16_t *)(scratch + columns);
+    path->scale(index, values, index->codes_per_unit * FINE_STEPS, FINE_REACH, scaled, boxed);
+    path->encode_fine(index, &index->matrix, row, scratch, codes);
+    for (size_t i = 0; i < columns; i++) rounded[i] = codes[i];
+    index->fine_slacks[row] = l1_row_slack(path->distance[METRIC_L1](scaled, rounded, columns));
+}
+
 int prepare_rows(const Index *index, size_t first, size_t last, int level) {
     const Path *path = path_for(level);
-    size_t columns = index->matrix.columns, stride = code_stride(METRIC_L1, columns);
-    double *values = malloc(4 * columns * sizeof *values);
+    size_t columns = index->matrix.columns;
+    double *values = malloc(5 * columns * sizeof *values);
     if (!values) return -1;
-    double *scaled = values + columns, *boxed = scaled + columns, *rounded = boxed + columns;
     fenv_t callers = use_default_rounding();
     for (size_t row = first; row < last; row++) {
         path->load_row(&index->matrix, row, values);
-        if (index->metric == METRIC_L1) {
-            path->encode_l1(index, values, scaled, boxed, rounded, index->codes + row * stride);
-            index->slacks[row] = l1_row_slack(path->distance[METRIC_L1](scaled, rounded, columns));
-        } else {
+        if (index->metric == METRIC_L1)
+            prepare_l1(index, path, row, values);
+        else
             index->squares[row] = path->distance[METRIC_L2](values, index->origin, columns);
-        }
     }
     fesetenv(&callers);
     free(values);

@@ -22,13 +22,13 @@ typedef struct {
 typedef struct {
     Matrix matrix;
     Metric metric;
-    /* The codes' origin: the low corner of the code box for L1, the centre for L2. */
-    const double *origin;
+    const double *origin; /* the point whose code is zero */
     /* L1 only. */
     const double *least, *most; /* each column's extremes */
     double codes_per_unit;
+    const float *single_origin;
     uint8_t *codes; /* code_stride() bytes a row, zero past the last column */
-    int32_t *slacks;
+    int32_t *slacks, *fine_slacks;
     /* L2 only: each row's computed squared distance from the origin. */
     double *squares;
 } Index;

@@ -13,6 +13,7 @@ Floats = NDArray[np.floating[Any]]
 Doubles = NDArray[np.float64]
 Rows = NDArray[np.int64]
 
+_CACHE_LINE = 64
 _VALUES_PER_PIECE = 2**18
 _LARGEST_EXACT_INTEGER = 2**53
 
@@ -56,9 +57,15 @@ def kernel_matrix(array: NDArray[Any], copy: bool) -> Floats:
     """The same values in C order, in float32 if it holds them all and else in float64."""
     narrow = all(_fits_single(array[piece]) for piece in pieces(array))
     dtype = np.float32 if narrow else np.float64
-    if copy:
-        return np.array(array, dtype, order="C")
-    return np.require(array, dtype, ["C", "A", "E"])
+    if not copy and array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
+        return array
+    # Vector loads are slower when they straddle two cache lines.
+    size = array.size * np.dtype(dtype).itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    aligned = memory[start : start + size].view(dtype).reshape(array.shape)
+    aligned[...] = array
+    return aligned
 
 
 def row_numbers(values: ArrayLike, name: str, rows: int) -> Rows:

@@ -10,7 +10,7 @@ from verifybound.kernel import kernel_level
 from verifybound.kernel._ranks import Index, Stop
 from verifybound.vocabulary.arrays import Doubles, Floats
 
-_LARGEST_CODE = 255
+_LARGEST_CODE = 127
 _SAMPLED_VALUES = 2**19
 _LEAST_SAMPLED_ROWS = 16
 
@@ -28,10 +28,8 @@ Result = TypeVar("Result")
 
 def build_index(matrix: Floats, is_l2: bool, threads: int) -> Index:
     """The origin and the scale decide only the speed: any finite choice gives exact results."""
-    origin, codes_per_unit = typical_vector(matrix), 1.0
-    if not is_l2:
-        reach = _code_box_reach(matrix, origin)
-        origin, codes_per_unit = np.clip(origin, -1e308, 1e308) - reach, _LARGEST_CODE / 2 / reach
+    origin = typical_vector(matrix)
+    codes_per_unit = 1.0 if is_l2 else _LARGEST_CODE / _code_box_reach(matrix, origin)
     least, most = matrix.min(axis=0).astype(np.float64), matrix.max(axis=0).astype(np.float64)
     index = Index(matrix, is_l2, origin, least, most, codes_per_unit)
     level, step = kernel_level(), max(1, 8 * _MOST_VALUES_PER_CHUNK // matrix.shape[1])
