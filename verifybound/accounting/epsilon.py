@@ -38,7 +38,7 @@ _WHY_INFINITE = (
     "No finite ε will do: δ is below the chance of an output that only one of the two data "
     "sets can give, or δ is 0 and the loss is unbounded."
 )
-_WHY_WIDE = "The limit on work was reached: the enclosure is true, but wider than was aimed at."
+_WHY_WIDE = "A limit on work or on size was reached: the enclosure is true, but wider than usual."
 _WHY_RENYI = "Rényi accounting gives only an upper bound, so it can never refute a claim."
 
 
@@ -221,7 +221,7 @@ def enclosed(
         return quantity.by_renyi(stages, given, method)
     found = quantity.solve(stages, given, goal)
     is_huge = found.lower > _RENYI_IS_CLOSE and not found.has_digits(6)
-    is_wide = found.width > max(goal(found), quantity.usual_width(found))
+    is_wide = found.width > max(goal(found), quantity.usual_width(found), found.lower / 100)
     if (is_huge or is_wide) and orders.has_divergence(stages):
         bound, order = quantity.by_renyi(stages, given, "rdp")
         if bound.upper < found.upper:

@@ -10,12 +10,14 @@ from verifybound.accounting.rdp import rdp
 from verifybound.errors import LimitError
 from verifybound.privacy.events import Stage, merged
 from verifybound.privacy.loss.grouping import Groups
-from verifybound.privacy.loss.tight import MOST_SEPARATE_STAGES
 from verifybound.rigor.enclosure import End
 from verifybound.rigor.real import Real
 
 # From an order and a divergence at it, to a bound.
 Conversion = Callable[[Fraction, End], End]
+
+# More distinct stages than this are bounded in groups.
+MOST_SEPARATE_STAGES = 1000
 
 _GROUPS_TO_SEARCH_WITH = 8
 _DIGITS = 12
@@ -33,7 +35,11 @@ def least_bound(stages: Sequence[Stage], convert: Conversion) -> tuple[End, Frac
     run = merged(stages)
     if any(stage.noise_multiplier.rational == 0 for stage in run):
         return math.inf, None
-    few, whole = (_at_most(run, most) for most in (_GROUPS_TO_SEARCH_WITH, MOST_SEPARATE_STAGES))
+    groups = Groups(run)
+    few, whole = (
+        run if len(run) <= most else groups.bracket(most)[1]
+        for most in (_GROUPS_TO_SEARCH_WITH, MOST_SEPARATE_STAGES)
+    )
 
     @cache
     def rough(order: Fraction) -> End:
@@ -42,10 +48,6 @@ def least_bound(stages: Sequence[Stage], convert: Conversion) -> tuple[End, Frac
     order = _order(_minimum(lambda place: rough(_order(place))))
     bound = convert(order, _divergence_up(whole, order))
     return bound, None if bound == math.inf else order
-
-
-def _at_most(run: Sequence[Stage], most: int) -> Sequence[Stage]:
-    return run if len(run) <= most else Groups(run).bracket(most)[1]
 
 
 def _divergence_up(stages: Sequence[Stage], order: Fraction) -> End:

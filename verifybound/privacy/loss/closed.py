@@ -112,8 +112,8 @@ def _gaussian_slope(epsilon: arb, noise: arb) -> arb:
 
 def _gaussian_epsilon(delta: arb, noise: arb) -> arb:
     """Newton's method proposes a root; δ falls with ε, so two signs prove the bracket."""
-    # log δ(ε) is concave, so the steps fall to the root from this start, which is above it.
-    root = ((abs(2 * delta.log()).sqrt() + 1 / (2 * noise)) / noise).mid()
+    # log δ(ε) is concave, so the steps fall to the root from where the first term alone is δ.
+    root = ((arb(2).sqrt() * (2 * delta).mid().erfcinv() + 1 / (2 * noise)) / noise).mid()
     radius = root
     for _ in range(_MOST_NEWTON_STEPS):
         value = _gaussian_delta(root, noise)

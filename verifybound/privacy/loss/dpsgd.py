@@ -8,7 +8,7 @@ from verifybound.rigor.balls import precision, working_bits
 from verifybound.rigor.enclosure import Enclosure, End
 from verifybound.rigor.real import Real
 
-MOST_EFFORT = 5
+MOST_EFFORT = 4
 
 _GAIN_PER_EFFORT = 8
 
@@ -18,16 +18,18 @@ def dpsgd_epsilon(
 ) -> Enclosure:
     """The true ε of Poisson-subsampled Gaussian steps, with the rate and δ in [0, 1].
 
-    Effort 0 is one coarse grid, effort 1 aims at the usual width, and each further unit at an
-    eighth of the last. Work is bounded, and the result does not depend on the clock. Closed
+    Effort 0 is one coarse grid, effort 1 aims at the usual width, and effort n at 0.1% of ε
+    over 8^(n - 1). Work is bounded, and the result does not depend on the clock. Closed
     forms (a rate of 1, one step, no noise) come at the working precision at any effort.
     """
 
     def goal(found: Enclosure) -> End:
         if effort <= 0:
             return math.inf
+        if effort == 1 or not found.is_finite:
+            return usual_epsilon_width(found)
         gain: int = _GAIN_PER_EFFORT ** (min(effort, MOST_EFFORT) - 1)
-        return usual_epsilon_width(found) / gain
+        return found.upper / (1000 * gain)
 
     with precision(working_bits()):
         return tight_epsilon([Stage(sample_rate, noise_multiplier, steps)], delta, goal)

@@ -13,15 +13,15 @@ from fractions import Fraction
 from itertools import count
 
 from verifybound.privacy.events import MECHANISMS, Stage
-from verifybound.rigor.enclosure import Enclosure, End
+from verifybound.rigor.enclosure import End
 from verifybound.rigor.real import Real
 
 
 @dataclass(frozen=True, slots=True)
 class _Member:
     stage: Stage
-    rate: Enclosure
-    noise: Enclosure
+    rate: tuple[End, End]
+    noise: tuple[End, End]
     logs: tuple[float, float]
 
 
@@ -47,10 +47,8 @@ class Groups:
         safer, riskier = [], []
         for *_, members in self._heap:
             rates, noises = [m.rate for m in members], [m.noise for m in members]
-            safer.append(_stage(members, min(r.lower for r in rates), max(n.upper for n in noises)))
-            riskier.append(
-                _stage(members, max(r.upper for r in rates), min(n.lower for n in noises))
-            )
+            safer.append(_stage(members, min(r[0] for r in rates), max(n[1] for n in noises)))
+            riskier.append(_stage(members, max(r[1] for r in rates), min(n[0] for n in noises)))
         return safer, riskier
 
     def _push(self, members: list[_Member]) -> None:
@@ -65,12 +63,14 @@ class Groups:
 
 def _member(stage: Stage) -> _Member:
     rate, noise = _ends(stage.sample_rate), _ends(stage.noise_multiplier)
-    return _Member(stage, rate, noise, (_log(rate.upper), _log(noise.upper)))
+    return _Member(stage, rate, noise, (_log(rate[1]), _log(noise[1])))
 
 
-def _ends(number: Real) -> Enclosure:
-    exact = number.rational
-    return number.enclosure() if exact is None else Enclosure(exact, exact)
+def _ends(number: Real) -> tuple[End, End]:
+    if (exact := number.rational) is not None:
+        return exact, exact
+    around = number.enclosure()
+    return around.lower, around.upper
 
 
 def _log(value: End) -> float:

@@ -23,6 +23,9 @@ _ZERO, _ONE = arb(0), arb(1)
 class _Gaussian:
     """y is normal with deviation 1/σ, and mean -1/(2σ²) under μ₀ or +1/(2σ²) under μ₁."""
 
+    # A few points that stand for the law: scales inward of a centre, and their weights.
+    SKETCH = tuple((z, math.exp(-z * z / 2)) for z in range(-7, 8))
+
     def __init__(self, noise: arb):
         self.scale = 1 / noise
         self.centre = self.scale * self.scale / 2
@@ -42,6 +45,8 @@ class _Gaussian:
 
 class _Laplace:
     """y = (2x - 1)/b for an output x clipped to [0, 1], so y has atoms at ±1/b."""
+
+    SKETCH = ((0, 1.0), (2, 1.0))
 
     def __init__(self, noise: arb):
         self.centre = 1 / noise
@@ -101,10 +106,19 @@ class Pair:
             self._loss(y) for y in [*(y for y in low if y < 0), *(y for y in high if not y < 0)]
         ]
 
-    def bulk(self) -> arb:
-        """About the deviation of the loss when the record is left out of the sample."""
-        centre, scale = self._plain.centre, self._plain.scale
-        return (self._loss(scale - centre) - self._loss(-centre)).mid()
+    def moments(self) -> tuple[arb, arb]:
+        """Roughly the mean and variance of the loss under P."""
+        plain, sign = self._plain, 1 if self._removes else -1
+        parts = ((self._rest, -1), (self._rate, 1)) if self._removes else ((_ONE, -1),)
+        points = [
+            (share * chance, sign * self._loss(side * (plain.centre - plain.scale * offset)))
+            for share, side in parts
+            for offset, chance in plain.SKETCH
+        ]
+        total = sum((weight for weight, _ in points), _ZERO)
+        mean = (sum((weight * loss for weight, loss in points), _ZERO) / total).mid()
+        squares = (weight * (loss - mean) * (loss - mean) for weight, loss in points)
+        return mean, (sum(squares, _ZERO) / total).mid()
 
     def _loss(self, y: arb) -> arb:
         return (abs(self._rest.mid()) + self._rate * y.exp().mid()).log().mid()

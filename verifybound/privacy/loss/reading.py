@@ -1,32 +1,32 @@
-"""ε and δ of one direction, read off its grid. See grid.py for why each end is a bound."""
+"""ε and δ of one direction, read off its layers. See grid.py for why each end is a bound."""
 
 import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from verifybound.privacy.loss.grid import Grid
+from verifybound.privacy.loss.grid import Composed
 from verifybound.rigor.balls import arb, enclose
 from verifybound.rigor.enclosure import Enclosure
 
 _ZERO, _ONE = arb(0), arb(1)
 
 
-def read_delta(grid: Grid, spacing: arb, epsilon: arb) -> Enclosure:
+def read_delta(run: Composed, epsilon: arb) -> Enclosure:
     growth = epsilon.exp()
     lower = upper = _ZERO
-    for p, least_q, most_q in _tests(grid, spacing):
+    for p, least_q, most_q in _tests(run):
         upper = upper.max((p - growth * least_q).upper())
         lower = lower.max((p - growth * most_q).lower())
-    # All P-mass that is not kept counts in full, as if its loss were +∞.
-    upper += 1 - grid.masses.kept
-    return Enclosure(max(enclose(lower).lower, Fraction(0)), min(enclose(upper).upper, Fraction(1)))
+    return Enclosure(
+        max(enclose(lower).lower, Fraction(0)), min(enclose(upper + _lost(run)).upper, Fraction(1))
+    )
 
 
-def read_epsilon(grid: Grid, spacing: arb, delta: arb) -> Enclosure:
+def read_epsilon(run: Composed, delta: arb) -> Enclosure:
     """p - e^ε q <= δ must hold for every test, so e^ε is the largest (p - δ)/q, or 1."""
-    spare = delta - (1 - grid.masses.kept)
+    spare = delta - _lost(run)
     lower = upper = _ONE
-    for p, least_q, most_q in _tests(grid, spacing):
+    for p, least_q, most_q in _tests(run):
         if not p < spare:
             upper = upper.max(((p - spare) / least_q).upper())
             lower = lower.max(((p - delta) / most_q).lower())
@@ -36,26 +36,31 @@ def read_epsilon(grid: Grid, spacing: arb, delta: arb) -> Enclosure:
     )
 
 
-def _tests(grid: Grid, spacing: arb) -> Iterator[tuple[arb, arb, arb]]:
-    """For each t, three masses of K >= t: kept P, its Q in the dominating pair, and the true Q.
+def _lost(run: Composed) -> arb:
+    """The P-mass that no layer holds. It counts in full, as if its loss were +∞."""
+    kept = (layer.masses for layer in run.layers.values())
+    return 1 - sum((masses.digits(1) * arb(2) ** masses.exponent for masses in kept), _ZERO)
 
-    The last is rounded up: tilted weight lost at k >= t is worth at most e^(-th) of Q-mass.
-    The best event of the dominating pair is K >= t for some t, as its loss is Kh.
+
+def _tests(run: Composed) -> Iterator[tuple[arb, arb, arb]]:
+    """Takes in outcomes from the largest loss down, which passes through every event X >= t.
+
+    For each event so made: its kept P-mass, the Q-mass of that in the dominating pair, and an
+    upper bound on the event's true Q-mass.
     """
-    masses, tilted = grid.masses, grid.tilted
-    top = max(masses.start + len(masses), tilted.start + len(tilted))
-    # Tilted weight far above the masses is not walked over: it joins the lost weight.
-    top = min(top, masses.start + 2 * len(masses))
-    beyond = tilted.digits.right_shift(min(max(top - tilted.start, 0), len(tilted)))
-    lost = (tilted.lost + beyond(1) * tilted.unit).abs_upper()
-    growth, discount = spacing.exp(), (-top * spacing).exp()
-    p = least_q = q = _ZERO
-    for t in range(top - 1, masses.start - 1, -1):
-        discount *= growth
-        mass = masses.digits[t - masses.start] * masses.unit
+    p = least_q = most_q = _ZERO
+    for place, mass, tilted in sorted(_outcomes(run), key=lambda found: found[0], reverse=True):
+        discount = (-place * run.spacing).exp()
         p += mass
         least_q += mass * discount
-        if 0 <= t - tilted.start < len(tilted):
-            q += tilted.digits[t - tilted.start] * tilted.unit * discount
-        if not p.is_zero():
-            yield p, least_q, q + lost * discount
+        most_q += tilted * discount
+        yield p, least_q, most_q
+
+
+def _outcomes(run: Composed) -> Iterator[tuple[int, arb, arb]]:
+    for level, layer in run.layers.items():
+        masses, tilted = layer.masses, layer.tilted
+        mass_unit, tilted_unit = arb(2) ** masses.exponent, arb(2) ** tilted.exponent
+        for i, digit in enumerate(masses.digits.coeffs()):
+            if digit:
+                yield (layer.start + i) << level, digit * mass_unit, tilted.digits[i] * tilted_unit

@@ -1,92 +1,78 @@
-"""Non-negative weights on the integers, held as fixed-point numbers rounded down."""
+"""Bounds on a list of non-negative weights, in fixed point.
 
-from bisect import bisect_left
+Products of integer polynomials are exact, so rounding happens only in `of` and `at`. Every
+operation is monotone, so a bound on each input is a bound, the same way, on the output.
+"""
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from verifybound.rigor.balls import arb, fmpz, fmpz_poly
 
-_ZERO = arb(0)
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Weights:
-    """Stands for true weights w(k) >= 0, of which it keeps all but a known amount.
-
-    Invariant: kept(k) = digits[k - start] * unit is at most w(k) at every integer k, `kept`
-    contains the sum of kept(k), and the sum of w(k) - kept(k) is at most `lost`'s upper end.
-    Products of integer polynomials are exact, so the only errors are those moved into `lost`.
-    """
+    """Weight i is at most digits[i]·2^exponent if `upward`, and otherwise at least that."""
 
     digits: fmpz_poly
-    start: int
-    unit: arb
-    kept: arb
-    lost: arb
+    exponent: int
+    upward: bool
 
     @staticmethod
-    def of(values: Mapping[int, arb], bits: int) -> "Weights":
-        """From a finite ball around each weight that is not zero."""
-        total = sum(values.values(), _ZERO)
-        if not values or total.is_zero():
-            return Weights(fmpz_poly(), 0, arb(1), _ZERO, _ZERO)
-        mantissa, exponent = total.abs_upper().man_exp()
-        unit = arb(2) ** (exponent + mantissa.bit_length() - bits - len(values).bit_length())
-        start = min(values)
-        listed = [fmpz(0)] * (max(values) - start + 1)
+    def of(values: Mapping[int, arb], start: int, bits: int, upward: bool) -> "Weights":
+        """From a finite ball around weight `index - start`, for each that is not zero."""
+        exponent = max(map(binary_size, values.values())) - bits
+        scale = arb(2) ** -exponent
+        digits = [fmpz(0)] * (max(values) - start + 1)
         for index, value in values.items():
-            scaled = (value / unit).lower()
-            if scaled > 1:
-                listed[index - start] = whole_part(scaled)
-        digits = fmpz_poly(listed)
-        kept = digits(1) * unit
-        return Weights(digits, start, unit, kept, total - kept)
+            scaled = value * scale
+            digits[index - start] = (
+                whole_part(scaled.upper() if upward else scaled.lower()) + upward
+            )
+        return Weights(fmpz_poly(digits), exponent, upward)
 
     def __len__(self) -> int:
         return int(self.digits.length())
 
+    @property
+    def bits(self) -> int:
+        return int(self.digits.height_bits())
+
     def convolved(self, other: "Weights") -> "Weights":
-        lost = self.lost * (other.kept + other.lost) + self.kept * other.lost
-        return Weights(
-            self.digits * other.digits,
-            self.start + other.start,
-            self.unit * other.unit,
-            self.kept * other.kept,
-            lost,
-        )
+        return Weights(self.digits * other.digits, self.exponent + other.exponent, self.upward)
 
-    def halved(self, down: arb, up: arb, bits: int) -> "Weights":
-        """The weights v(k) = up * w(2k - 1) + w(2k) + down * w(2k + 1)."""
-        stencil = Weights.of({-1: down, 0: arb(1), 1: up}, bits)
-        spread, start = self.digits * stencil.digits, self.start + stencil.start
-        digits = spread.right_shift(start % 2).deflate(2)
-        unit = self.unit * stencil.unit
-        # Lost weight at an even index is counted once, and at an odd one (down + up) times.
-        lost = self.lost.abs_upper() * (down + up).max(arb(1)) + self.kept * stencil.lost
-        return Weights(digits, (start + 1) // 2, unit, digits(1) * unit, lost)
+    def plus(self, other: "Weights", offset: int) -> "Weights":
+        """With `other` moved up by `offset` places."""
+        exponent = max(self.exponent, other.exponent)
+        digits = self.at(exponent).digits + other.at(exponent).digits.left_shift(offset)
+        return Weights(digits, exponent, self.upward)
 
-    def rounded(self, bits: int) -> "Weights":
-        """Shorter numbers, at a relative cost near 2^-bits. Tails that round to zero go."""
-        excess = int(self.digits.height_bits()) - bits - len(self).bit_length()
-        if excess <= 0:
+    def part(self, first: int, length: int) -> "Weights":
+        digits = self.digits.right_shift(first).truncate(length)
+        return Weights(digits, self.exponent, self.upward)
+
+    def every_other(self, first: int) -> "Weights":
+        return Weights(self.digits.right_shift(first).deflate(2), self.exponent, self.upward)
+
+    def at(self, exponent: int) -> "Weights":
+        """Rounded to multiples of 2^exponent, unless it has them already."""
+        if exponent <= self.exponent:
             return self
-        divisor = fmpz(1) << excess
-        digits, unit = self.digits // divisor, self.unit * divisor
-        zeros = bisect_left(
-            range(digits.length()), True, key=lambda i: not digits.truncate(i + 1).is_zero()
-        )
-        digits = digits.right_shift(zeros)
-        kept = digits(1) * unit
-        return Weights(digits, self.start + zeros, unit, kept, self.lost + (self.kept - kept))
-
-    def variance(self) -> arb:
-        """Of the index under the kept weights."""
-        total, slope = arb(self.digits(1)), self.digits.derivative()
-        mean = slope(1) / total
-        return slope.derivative()(1) / total + mean - mean * mean
+        digits = self.digits // (fmpz(1) << min(exponent - self.exponent, self.bits))
+        if self.upward:
+            digits += fmpz_poly([1] * len(self))
+        return Weights(digits, exponent, self.upward)
 
 
 def whole_part(point: arb) -> fmpz:
-    """The floor of a finite ball of radius zero."""
+    """The floor of a finite ball of radius zero, or 0 if that is more."""
+    if not point >= 1:
+        return fmpz(0)
     mantissa, exponent = point.man_exp()
     return mantissa << int(exponent) if exponent >= 0 else mantissa >> int(-exponent)
+
+
+def binary_size(value: arb) -> int:
+    """An n with |value| < 2^n, for a finite ball."""
+    mantissa, exponent = value.abs_upper().man_exp()
+    return int(exponent + mantissa.bit_length())

@@ -1,0 +1,95 @@
+from fractions import Fraction
+
+import pytest
+
+RUN = ("--sample-rate", "0.2", "--noise-multiplier", "3", "--steps", "50")
+AT = ("--delta", "1/48000")
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "verdict"),
+    [
+        (("--claim", "2"), 0, "holds"),
+        (("--claim", "1.84"), 1, "fails"),
+        (("--claim", "1.84", "--method", "rdp"), 3, "undecided"),
+        ((), 0, None),
+    ],
+)
+def test_the_exit_status_is_the_verdict(cli, words, status, verdict):
+    outcome = cli("epsilon", *RUN, *AT, *words, "--json")
+    found = outcome.json
+    assert (outcome.status, found.get("verdict"), found["sampling"]) == (status, verdict, "poisson")
+    assert Fraction(found["epsilon"]["lower"]) < 1.9608 < Fraction(found["epsilon"]["upper"])
+
+
+def test_delta_for_an_epsilon(cli):
+    found = cli("epsilon", *RUN, "--epsilon", "1.96081", "--json").json
+    assert (
+        Fraction(found["delta"]["lower"]) < Fraction(1, 48000) < Fraction(found["delta"]["upper"])
+    )
+
+
+def test_the_page_echoes_what_was_derived_and_assumed(cli):
+    sizes = (
+        "--dataset-size",
+        "1000",
+        "--batch-size",
+        "50",
+        "--epochs",
+        "10",
+        "--accumulation",
+        "4",
+    )
+    page = cli("epsilon", *sizes, "--noise-multiplier", "3", *AT).out
+    words = " ".join(page.split())
+    assert words.startswith("ε in [1.9")
+    assert all(
+        part in words for part in ("steps 50", "sample rate 0.2", "accumulation 4", "not Poisson")
+    )
+    assert max(map(len, page.splitlines())) <= 80
+
+
+def test_infinity_is_text(cli):
+    words = ("--sample-rate", "0.1", "--noise-multiplier", "0", "--steps", "1", *AT)
+    assert cli("epsilon", *words, "--json").json["epsilon"] == {"lower": "inf", "upper": "inf"}
+    assert cli("epsilon", *words).out.startswith("ε = inf")
+
+
+def test_a_schedule_file(cli, tmp_path):
+    path = tmp_path / "stages.csv"
+    path.write_text("Sigma;Steps;note\n3,0;20;warm\n3,0;30;rest\n")
+    found = cli("epsilon", "--stages", path, "--sample-rate", "0.2", *AT, "--json").json
+    assert found["epsilon"] == cli("epsilon", *RUN, *AT, "--json").json["epsilon"]
+    assert [stage["steps"] for stage in found["stages"]] == [20, 30]
+    cli("epsilon", "--stages", path, *AT).assert_refused("no column for 'sample_rate'")
+    cli("epsilon", "--stages", path, *RUN[:4], *AT).assert_refused(
+        "noise_multiplier is given twice"
+    )
+    path.write_text("q,sigma,steps\n" + "1,9,1\n" * 12)
+    assert "and 2 more stages" in cli("epsilon", "--stages", path, *AT).out
+    path.write_text("q,sigma,steps\n1,9,1\n2,9,1\n")
+    cli("epsilon", "--stages", path, *AT).assert_refused("row 3: sample_rate must be")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (RUN, "one of --delta and --epsilon"),
+        ((*RUN, *AT, "--epsilon", "1"), "one of --delta and --epsilon"),
+        ((*RUN, *AT, "--opacus", "run.pt"), "--sample-rate cannot go with --opacus"),
+        ((*AT, "--opacus", "absent.pt"), "cannot read absent.pt"),
+        ((*RUN, "--delta", "nan"), "delta"),
+    ],
+)
+def test_refusals(cli, words, cause):
+    cli("epsilon", *words).assert_refused(cause)
+
+
+def test_calibrate(cli):
+    target = ("calibrate", "--epsilon", "0.1", "--delta", "1e-5", "--sample-rate", "1")
+    assert cli(*target, "--steps", "60", "--json").json["noise_multiplier"] == "238.19"
+    assert cli(*target, "--steps", "60", "--digits", "2").out.startswith("noise multiplier 240 ")
+    assert cli(*target, "--noise-multiplier", "238.19", "--json").json["steps"] == 60
+    page = cli(*target, "--noise-multiplier", "238.18").out
+    assert page.startswith("59 steps")
+    assert "Poisson" in page
