@@ -186,21 +186,20 @@ def test_a_schedule_is_its_stages_in_any_order_or_split():
     assert epsilon(stages=[], delta=0).upper == 0
 
 
-@pytest.mark.parametrize(
-    ("count", "most_work", "width"), [(34, refine.MOST_WORK, 0.002), (400, 10**8, 0.1)]
-)
-def test_many_stages_contain_the_closed_form(monkeypatch, count, most_work, width):
-    monkeypatch.setattr(refine, "MOST_WORK", most_work)
-    noises = [Fraction(20 + i, 2) for i in range(count)]
-    # A rate a hair under 1 forces the grid.
-    result = epsilon(
-        stages=[{"noise_multiplier": n, "steps": 1} for n in noises],
-        sample_rate="1-1e-12",
-        delta=1e-5,
-    )
-    exact = epsilon(stages=[run(1, noise, 1) for noise in noises], delta=1e-5)
-    assert result.lower < exact.lower < result.upper
-    assert result.upper - result.lower < width
+@pytest.mark.parametrize("count", [6, 400])
+def test_many_stages_contain_the_closed_form(monkeypatch, count):
+    monkeypatch.setattr(refine, "_FIRST_GROUPS", 2)
+    stages = [{"noise_multiplier": 10 + Fraction(i, count), "steps": 1} for i in range(count)]
+    exact = epsilon(stages=stages, sample_rate=1, delta=1e-5)
+    widths = []
+    # With no budget there are two groups. With some, each stage or else more groups.
+    for most_work in (0, 10**8):
+        monkeypatch.setattr(refine, "MOST_WORK", most_work)
+        # A rate a hair under 1 forces the grid.
+        result = epsilon(stages=stages, sample_rate="1-1e-12", delta=1e-5)
+        assert result.lower < exact.lower < result.upper
+        widths.append(result.epsilon.width)
+    assert widths[1] < (0.002 if count == 6 else widths[0] / 4)
 
 
 def test_accumulation_multiplies_the_rate():
