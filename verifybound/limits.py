@@ -18,6 +18,7 @@ SAMPLES = 10**13
 CLAIM_FILE_BYTES = 2**20
 TEXT_FILE_BYTES = 2**28
 CERTIFICATE_BYTES = 2**26
+CERTIFICATE_VALUES = 8_000_000
 
 
 def require_at_most(amount: float, limit: int, what: str) -> None:

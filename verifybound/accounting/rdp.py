@@ -62,6 +62,14 @@ def read_orders(orders: NumberLike | Iterable[NumberLike] | None) -> tuple[Real,
     return found
 
 
+def read_mechanism_at(mechanism: str, run: Run) -> str:
+    if mechanism not in MECHANISMS:
+        raise InputError(f"mechanism must be gaussian or laplace, not {quoted(mechanism)}")
+    if mechanism == "laplace" and run.sample_rate.rational != 1:
+        raise InputError("the Laplace divergence needs sample_rate 1; epsilon takes any rate")
+    return mechanism
+
+
 def rdp_of_run(
     run: Run,
     noise_multiplier: NumberLike | None,
@@ -72,10 +80,7 @@ def rdp_of_run(
 ) -> RdpResult:
     noise = read_number(noise_multiplier, "noise_multiplier", "[0,inf)", run.names)
     exact_orders, wanted = read_orders(orders), read_digits(digits)
-    if mechanism not in MECHANISMS:
-        raise InputError(f"mechanism must be gaussian or laplace, not {quoted(mechanism)}")
-    if mechanism == "laplace" and run.sample_rate.rational != 1:
-        raise InputError("the Laplace divergence needs sample_rate 1; epsilon takes any rate")
+    mechanism = read_mechanism_at(mechanism, run)
     found: dict[int, Enclosure] = {}
     first = bits_for(wanted)
     for bits in rising_bits(first, first + _EXTRA_BITS_TO_TRY):

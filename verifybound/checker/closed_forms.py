@@ -31,7 +31,7 @@ def closed_form(node: Call, range_of: Callable[[Node], Interval], unfold: bool) 
     if function in _ALWAYS:
         return filled(_ALWAYS[function], *arguments)
     if function in ("min", "max"):
-        return _extremum(function, arguments)
+        return extremum(function, arguments)
     if function == "sum":
         return _written_out(node, range_of)
     if function == "binomial":
@@ -51,7 +51,7 @@ def closed_form(node: Call, range_of: Callable[[Node], Interval], unfold: bool) 
     return None
 
 
-def _extremum(function: str, arguments: tuple[Node, ...]) -> Node:
+def extremum(function: str, arguments: tuple[Node, ...]) -> Node:
     first, *rest = arguments
     second = rest[0] if len(rest) == 1 else Call(function, tuple(rest))
     sign = "-" if function == "min" else "+"

@@ -33,7 +33,7 @@ class Evaluator:
         self.operations = 0
         self._variables = variables
         self._functions = functions
-        self._known: dict[Call, Interval] = {}
+        self._known: dict[Call, tuple[Interval, bool]] = {}
         self._repeats = 1
 
     def value(self, node: Node) -> Interval:
@@ -44,8 +44,18 @@ class Evaluator:
         found = self._known.get(node)
         if found is None:
             self.operations += len(node.arguments)
-            found = self._known[node] = self._call(node)
-        return found
+            before, self.total = self.total, True
+            try:
+                found = self._known[node] = self._call(node), self.total
+            finally:
+                self.total = before and found is not None
+        self.total = self.total and found[1]
+        return found[0]
+
+    def is_total(self, node: Node) -> bool:
+        """Whether this formula is certainly defined at every point of the box."""
+        self.value(node)
+        return not isinstance(node, Call) or self._known[node][1]
 
     def _call(self, node: Call) -> Interval:
         if node.function == "sum":

@@ -1,6 +1,7 @@
 """Options, output and exit codes that commands share."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -53,6 +54,26 @@ ClaimArgument = Annotated[
 Given = Annotated[
     list[str] | None, typer.Option(metavar="CONDITION", help="A further hypothesis; repeatable.")
 ]
+Values = Annotated[
+    list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="The variables' values.")
+]
+Ranges = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[NAME=RANGE]...", help="Ranges such as [1,64], (0,1] or int[1,9], or values."
+    ),
+]
+Timeout = Annotated[str, typer.Option(metavar="SECONDS", help="Give up after this long.")]
+
+# A formula may begin with a minus sign, so it must not be taken for an option.
+TAKES_FORMULAS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
+
+def refuse_unknown_options(claim: str, words: list[str] | None) -> None:
+    """The other half of TAKES_FORMULAS."""
+    for word in (claim, *(words or ())):
+        if re.fullmatch(r"--[a-z][a-z-]+(=.*)?|-[a-z]", word):
+            raise InputError(f"no such option: {quoted(word)}; see --help")
 
 
 def emit(

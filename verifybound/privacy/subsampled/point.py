@@ -12,9 +12,9 @@ from verifybound.rigor.balls import arb, fmpq, log2_size, precision
 from verifybound.rigor.interval import Interval
 
 _LONGEST_BINOMIAL_SERIES = 1024
-_MOST_TAYLOR_TERMS = 24
 _ORDERS_AT_ONCE = 128
 _GUARD_BITS = 24
+_LEAST_PATIENT_BITS = 64
 
 
 def divergences(orders: Sequence[fmpq], rate: fmpq, v: fmpq, reverse: bool, bits: int) -> list[arb]:
@@ -32,9 +32,9 @@ def _at_extremes(
     if order > limits.ORDER:
         return arb.nan()
     power = 1 - order if reverse else order
-    bits_a_term = -log2_size(v) - 2 * max(log2_size(order), 0) - 6
-    terms = -(-(bits + 4) // bits_a_term) if bits_a_term > 2 else None
-    if terms is not None and terms <= max(_MOST_TAYLOR_TERMS // order_count, 1):
+    terms = series.taylor_terms(order, arb(v), bits)
+    # The trapezoid rule shares its work between orders, and the series does not.
+    if terms is not None and terms <= max(series.MOST_TAYLOR_TERMS // order_count, 1):
         curvature = Interval.around(series.taylor_curvature(power, rate, arb(v), terms))
     elif log2_size(rate) < -bits:
         curvature = extremes.rare_sampling_curvature(*map(Interval.around, (power, rate, v)))
@@ -81,7 +81,8 @@ def _away_from_one(orders: list[fmpq], rate: fmpq, v: fmpq, reverse: bool, bits:
     for start in range(0, len(rest), _ORDERS_AT_ONCE):
         batch = rest[start : start + _ORDERS_AT_ONCE]
         chosen = [powers[index] for index in batch]
-        values = trapezoid.log_moments(chosen, rate, v, bits + _cancelled_bits(chosen, rate, v))
+        total_bits = bits + _cancelled_bits(chosen, rate, v)
+        values = trapezoid.log_moments(chosen, rate, v, total_bits, _most_work(bits))
         logs.update(zip(batch, values, strict=True))
     return [logs[index] / (order - 1) for index, order in enumerate(orders)]
 
@@ -90,3 +91,8 @@ def _cancelled_bits(powers: list[fmpq], rate: fmpq, v: fmpq) -> int:
     """About how many bits of A are lost in log A, which is near p(p − 1)τ²v/2 when small."""
     flattest = min(abs(power * (power - 1)) for power in powers)
     return 4 + max(-log2_size(flattest * rate**2 * min(v, fmpq(1))), 0)
+
+
+def _most_work(bits: int) -> int:
+    """Some tens of seconds, but far less for the rough values that a proof search asks for."""
+    return 8_000_000 if bits >= _LEAST_PATIENT_BITS else 20_000

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from operator import mul
 
-from verifybound.rigor.balls import arb, fmpq, fmpq_poly, plus_minus
+from verifybound.rigor.balls import arb, fmpq, fmpq_poly, log2_size, plus_minus
+
+MOST_TAYLOR_TERMS = 24
 
 
 def whole_log_moments(powers: Sequence[int], rate: fmpq, v: fmpq) -> list[arb]:
@@ -23,6 +25,14 @@ def whole_log_moments(powers: Sequence[int], rate: fmpq, v: fmpq) -> list[arb]:
         (arb.fac_ui(p) * sum(map(mul, excesses[2 : p + 1], rests[p - 2 :: -1]))).log1p()
         for p in powers
     ]
+
+
+def taylor_terms(order: fmpq, v: arb, bits: int) -> int | None:
+    """About how many terms of the series in v give that many bits, if a few do."""
+    mantissa, exponent = v.mid().man_exp()
+    gain = -int(exponent) - mantissa.bit_length() - 2 * max(log2_size(order), 0) - 6
+    terms = -(-(bits + 4) // max(gain, 1))
+    return terms if terms <= MOST_TAYLOR_TERMS and mantissa else None
 
 
 def taylor_curvature(power: fmpq, rate: fmpq, v: arb, terms: int) -> arb:

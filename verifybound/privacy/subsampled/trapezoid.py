@@ -26,8 +26,6 @@ from verifybound.rigor.balls import (
     precision,
 )
 
-# Nodes times their length in 128-bit words: some tens of seconds.
-_MOST_WORK = 8_000_000
 _NODES_AT_ONCE = 512
 
 
@@ -42,10 +40,15 @@ class _Grid:
     bits: int
 
 
-def log_moments(powers: Sequence[fmpq], rate: fmpq, v: fmpq, bits: int) -> list[arb]:
-    """log A for each power, to about 2^-bits absolutely, or nan if that is too much work."""
+def log_moments(
+    powers: Sequence[fmpq], rate: fmpq, v: fmpq, bits: int, most_work: int
+) -> list[arb]:
+    """log A for each power, to about 2^-bits absolutely.
+
+    It is nan if that takes over `most_work` nodes, each counted by its length in 128-bit words.
+    """
     grid = _choose_grid(min(powers), max(powers), rate, v, bits)
-    if grid is None:
+    if grid is None or (grid.last - grid.first) * max(grid.bits / 128, 1) > most_work:
         return [arb.nan()] * len(powers)
     with precision(grid.bits):
         integrand = _Integrand(rate, v, grid)
@@ -137,8 +140,6 @@ def _choose_grid(least: fmpq, most: fmpq, rate: fmpq, v: fmpq, bits: int) -> _Gr
     # Rounding errors grow with the size of the exponents, and with the count of terms.
     exponents = (2 + below + above) * (2 + root_v + step * (last - first)) ** 2
     working = bits + 8 + math.ceil(math.log2(exponents))
-    if (last - first) * max(working / 128, 1) > _MOST_WORK:
-        return None
     return _Grid(strip, step, first, last, working)
 
 

@@ -1,0 +1,65 @@
+"""`check`: a claim at chosen values, with mpmath's second opinion."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from verifybound.checker.evaluate import Evaluator, UndefinedError
+from verifybound.checker.functions import FUNCTIONS
+from verifybound.checker.numbers import NumberLike, read_digits
+from verifybound.checker.point import CheckResult, check_point
+from verifybound.checker.values import read_values
+from verifybound.claims.loading import ClaimLike, load_claim
+from verifybound.language.claim import Claim
+from verifybound.language.tree import functions_in
+from verifybound.privacy.closed_forms import inverse_variance
+from verifybound.rigor.balls import precision
+from verifybound.rigor.enclosure import DEFAULT_DIGITS
+from verifybound.rigor.interval import Interval
+from verifybound.rigor.real import Real
+
+_SERIES = "renyi_subsampled_gaussian"
+_MOST_CROSS_CHECKS = 8
+
+
+def check(
+    claim: ClaimLike,
+    values: Mapping[str, NumberLike] | None = None,
+    *,
+    given: str | Iterable[str] = (),
+    digits: NumberLike = DEFAULT_DIGITS,
+) -> CheckResult:
+    """Whether the claim holds at these values, and whether they meet its hypotheses.
+
+    Raises ReferenceMismatchError if mpmath disagrees with an enclosed divergence.
+    """
+    loaded = load_claim(claim, given)
+    exact = read_values(loaded, {} if values is None else values)
+    result = check_point(loaded, exact, read_digits(digits))
+    return replace(result, cross_checks=_cross_checks(loaded, exact))
+
+
+def _cross_checks(claim: Claim, values: Mapping[str, Real]) -> int:
+    """Compare the claim's first few subsampled divergences with mpmath's, and count them."""
+    gaps = [link.gap for link in claim.conclusions + claim.conditions]
+    gaps = [gap for gap in gaps if _SERIES in functions_in(gap)]
+    if not gaps:
+        return 0
+    from verifybound.reference.rdp import cross_check
+
+    count = 0
+
+    def enclose_and_compare(order: Interval, rate: Interval, sigma: Interval) -> Interval:
+        nonlocal count
+        certified = FUNCTIONS[_SERIES].enclose(order, rate, sigma)
+        if count < _MOST_CROSS_CHECKS:
+            count += cross_check(order, rate, inverse_variance(sigma), certified)
+        return certified
+
+    functions = {**FUNCTIONS, _SERIES: replace(FUNCTIONS[_SERIES], enclose=enclose_and_compare)}
+    with precision(72):
+        evaluator = Evaluator({name: value.interval() for name, value in values.items()}, functions)
+        for gap in gaps:
+            with suppress(UndefinedError):
+                evaluator.value(gap)
+    return count

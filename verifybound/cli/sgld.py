@@ -1,0 +1,80 @@
+"""`verifybound sgld`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from verifybound.cli import common
+
+
+def _number(help_text: str) -> Any:
+    return typer.Option(metavar=common.NUMBER, help=help_text)
+
+
+def command(
+    preset: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A setting of the paper: german-credit, adult or idc."),
+    ] = None,
+    dataset_size: common.DatasetSize = None,
+    batch_size: common.BatchSize = None,
+    epochs: common.Epochs = None,
+    steps: common.Steps = None,
+    step_size: Annotated[str | None, _number("The first step's size.")] = None,
+    halve_every: Annotated[str | None, _number("Halve it after this many epochs.")] = None,
+    decay: Annotated[str | None, _number("Multiply it by (1 + t/offset)^-decay.")] = None,
+    decay_offset: Annotated[str | None, _number("That offset; 1 by default.")] = None,
+    step_sizes: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Every step's size, one a line.")
+    ] = None,
+    gradient_bound: Annotated[str | None, _number("Largest norm of an example's gradient.")] = None,
+    loss_bound: Annotated[str | None, _number("The loss lies in [0, this]; 1 by default.")] = None,
+    subgaussian: Annotated[
+        str | None, _number("The loss's subgaussian constant; half its bound by default.")
+    ] = None,
+    inverse_temperature: Annotated[
+        str | None, _number("The noise variance is 2*step_size over this; 1 by default.")
+    ] = None,
+    orders: common.Orders = "0.5,1,2",
+    delta: Annotated[str, _number("The δ at which to report ε.")] = "1e-5",
+    digits: common.Digits = "17",
+    as_json: common.Json = False,
+) -> None:
+    """Certify the SGLD paper's bounds for a run.
+
+    Shows which steps meet Lemma 1's hypotheses, and Theorems 1 to 3 beside what the exact
+    divergence gives. Exits 1 if Theorem 1 fails at one of the orders.
+
+    \b
+    Examples:
+      verifybound sgld --preset german-credit
+      verifybound sgld --dataset-size 400 --batch-size 32 --epochs 30 \\
+        --step-size 1e-3 --halve-every 5 --gradient-bound 1
+    """
+    from verifybound.report.sgld import sgld_json, sgld_page
+    from verifybound.sgld.chain import sgld_bounds
+
+    with common.progress_bar("orders") as progress:
+        result = sgld_bounds(
+            preset,
+            dataset_size=dataset_size,
+            batch_size=batch_size,
+            epochs=epochs,
+            steps=steps,
+            step_size=step_size,
+            halve_every=halve_every,
+            decay=decay,
+            decay_offset=decay_offset,
+            step_sizes=step_sizes,
+            gradient_bound=gradient_bound,
+            loss_bound=loss_bound,
+            subgaussian=subgaussian,
+            inverse_temperature=inverse_temperature,
+            orders=orders,
+            delta=delta,
+            digits=digits,
+            progress=progress,
+        )
+    common.emit(as_json, lambda: sgld_json(result), lambda: sgld_page(result))
+    raise typer.Exit(common.EXIT_FOR_VERDICT[result.verdict])

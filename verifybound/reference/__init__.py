@@ -1,0 +1,1 @@
+"""The same divergences in mpmath: an independent second opinion, not a certificate."""

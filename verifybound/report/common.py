@@ -1,0 +1,47 @@
+"""Pieces that several reports share."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from verifybound.accounting.run import NEIGHBOURS, SAMPLING, Run
+from verifybound.report.page import Page
+from verifybound.rigor.enclosure import Enclosure, decimal_down, exact_text
+
+SHOWN_DIGITS = 8
+
+
+def enclosure_json(enclosure: Enclosure | None, digits: int) -> dict[str, str] | None:
+    return None if enclosure is None else enclosure.to_json(digits)
+
+
+def looseness(exact: Enclosure, bound: Enclosure) -> str | None:
+    """At least how many times the bound is the exact value."""
+    if not (exact.is_finite and bound.is_finite and exact.lower > 0 and bound.lower > 0):
+        return None
+    return decimal_down(Fraction(bound.lower) / Fraction(exact.upper), 4)
+
+
+def run_json(run: Run) -> dict[str, object]:
+    return {
+        "sample_rate": run.sample_rate.text,
+        "steps": run.steps,
+        "dataset_size": run.dataset_size,
+        "batch_size": None if run.batch_size is None else exact_text(run.batch_size),
+        "epochs": None if run.epochs is None else exact_text(run.epochs),
+        "sampling": SAMPLING,
+        "neighbours": NEIGHBOURS,
+    }
+
+
+def run_fields(run: Run) -> list[tuple[str, object]]:
+    shown = run_json(run)
+    return [(key.replace("_", " "), value) for key, value in shown.items() if value is not None]
+
+
+def add_assumptions(page: Page, assumptions: Iterable[str]) -> Page:
+    lines = list(assumptions)
+    return (
+        page.fields(("" if n else "assumes", line) for n, line in enumerate(lines))
+        if lines
+        else page
+    )

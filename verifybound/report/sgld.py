@@ -1,0 +1,121 @@
+"""The SGLD chain as text and JSON."""
+
+from verifybound.report.common import (
+    SHOWN_DIGITS,
+    add_assumptions,
+    enclosure_json,
+    looseness,
+    run_fields,
+    run_json,
+)
+from verifybound.report.page import Page
+from verifybound.rigor.enclosure import DEFAULT_DIGITS, decimal_up
+from verifybound.sgld.results import OrderResult, SgldResult
+
+_METHOD = "each step's subsampled-Gaussian divergence, enclosed with Arb and summed"
+_MOST_RANGES_SHOWN = 4
+
+
+def _settings(result: SgldResult) -> dict[str, str]:
+    setting = result.setting
+    return {
+        "schedule": setting.schedule.description,
+        "gradient_bound": setting.gradient_bound.text,
+        "loss_bound": setting.loss_bound.text,
+        "subgaussian": setting.subgaussian.text,
+        "inverse_temperature": setting.inverse_temperature.text,
+        "method": _METHOD,
+    }
+
+
+def sgld_json(result: SgldResult) -> dict[str, object]:
+    digits, bounds = result.digits, result.generalization
+    return {
+        **run_json(result.setting.run),
+        **_settings(result),
+        "step_size_sum": result.step_size_sum.to_json(digits),
+        "verdict": result.verdict,
+        "results": [_order_json(entry, digits) for entry in result.results],
+        "generalization": {
+            key: value if isinstance(value, str) else value.to_json(digits)
+            for key, value in vars(bounds).items()
+        },
+        "epsilon": enclosure_json(result.epsilon, digits),
+        "delta": None if result.delta is None else result.delta.text,
+        "cross_checks": result.cross_checks,
+        "notes": list(result.notes),
+        "assumptions": list(result.assumptions),
+    }
+
+
+def _order_json(entry: OrderResult, digits: int) -> dict[str, object]:
+    return {
+        "order": entry.order.text,
+        "verdict": entry.verdict,
+        "hypotheses": entry.hypotheses,
+        "exact": entry.exact.to_json(digits),
+        "bound": entry.bound.to_json(digits),
+        "steps_met": entry.steps_met,
+        "coverage": [vars(part) for part in entry.coverage],
+    }
+
+
+def sgld_page(result: SgldResult) -> Page:
+    digits = SHOWN_DIGITS if result.digits == DEFAULT_DIGITS else result.digits
+    bounds = result.generalization
+    page = Page().heading("Theorem 1 beside the exact divergence (figures rounded up)")
+    page.table(
+        ("order", "exact", "Theorem 1", "looseness", "verdict", "hypotheses"),
+        [
+            (
+                entry.order,
+                decimal_up(entry.exact.upper, digits),
+                decimal_up(entry.bound.upper, digits),
+                looseness(entry.exact, entry.bound) or "",
+                entry.verdict,
+                entry.hypotheses,
+            )
+            for entry in result.results
+        ],
+    )
+    page.fields(
+        (f"order {entry.order}", _coverage(entry, result.steps)) for entry in result.results
+    )
+    page.heading("Expected generalization gap (rounded up)")
+    theorems = (
+        ("Theorem 2", bounds.stability, bounds.stability_exact, bounds.stability_verdict),
+        ("Theorem 3", bounds.information, bounds.information_exact, bounds.information_verdict),
+    )
+    page.table(
+        ("", "as printed", "from the exact divergence", "printed one supported"),
+        [
+            (
+                name,
+                decimal_up(printed.upper, digits),
+                decimal_up(exact.upper, digits),
+                _SUPPORT[verdict],
+            )
+            for name, printed, exact, verdict in theorems
+        ],
+    )
+    if result.epsilon is not None:
+        page.fields([("privacy", f"ε = {result.epsilon.text(5)} at δ = {result.delta}")])
+    for note in result.notes:
+        page.paragraph(note)
+    settings = [(key.replace("_", " "), value) for key, value in _settings(result).items()]
+    summed = ("sum of step sizes", result.step_size_sum.text(digits))
+    compared = ("cross-check", f"mpmath agrees on the {result.cross_checks} divergences compared")
+    page.fields([*run_fields(result.setting.run), summed, *settings, compared])
+    return add_assumptions(page, result.assumptions)
+
+
+_SUPPORT = {"holds": "yes", "fails": "no: use the exact one", "undecided": "undecided"}
+
+
+def _coverage(entry: OrderResult, steps: int) -> str:
+    text = f"Lemma 1's hypotheses are met at {entry.steps_met} of {steps} steps"
+    met = [f"{part.first} to {part.last}" for part in entry.coverage if part.hypotheses == "met"]
+    if entry.steps_met in (0, steps):
+        return text
+    more = ", ..." * (len(met) > _MOST_RANGES_SHOWN)
+    return f"{text} ({', '.join(met[:_MOST_RANGES_SHOWN])}{more})"

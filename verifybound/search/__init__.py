@@ -1,0 +1,1 @@
+"""Counterexample hunting and branch and bound. They propose; the checker decides."""

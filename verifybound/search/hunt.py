@@ -1,0 +1,206 @@
+"""Looking for a counterexample, and for a point that meets the hypotheses."""
+
+import contextlib
+import math
+import random
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice, product
+
+from verifybound.checker.box import Side
+from verifybound.checker.evaluate import Evaluator, UndefinedError, sign_verdict
+from verifybound.checker.point import CheckResult
+from verifybound.checker.problem import Problem
+from verifybound.checker.rules import FIRST_BITS
+from verifybound.checker.settle import is_coarse
+from verifybound.errors import InputError
+from verifybound.language.comparison import Comparison
+from verifybound.rigor.balls import arb, precision
+from verifybound.rigor.interval import Interval
+from verifybound.search import points
+from verifybound.search.points import Point
+
+_SAMPLES_PER_VARIABLE = 50
+_DESCENTS = 3
+_MOST_CORNERS = 81
+_MOST_DIGITS = 40
+
+
+@dataclass(frozen=True, order=True)
+class _Score:
+    """Lower is nearer to a counterexample. The margin is relative, and negative if it fails."""
+
+    shortfall: float
+    margin: float
+
+
+@dataclass
+class Findings:
+    """Points that the checker has confirmed. All of them meet the hypotheses."""
+
+    witness: Point | None = None
+    counterexample: Point | None = None
+    undefined_at: Point | None = None
+
+    @property
+    def are_final(self) -> bool:
+        return self.counterexample is not None or self.undefined_at is not None
+
+    def examine(self, problem: Problem, point: Point) -> None:
+        result = confirmed(problem, point)
+        if result is None or result.hypotheses != "met":
+            return
+        if result.verdict == "fails":
+            self.counterexample = point if self.counterexample is None else self.counterexample
+        elif result.verdict == "holds":
+            self.witness = point if self.witness is None else self.witness
+        elif any(link.undefined for link in result.comparisons):
+            self.undefined_at = point if self.undefined_at is None else self.undefined_at
+
+
+def confirmed(problem: Problem, point: Point) -> CheckResult | None:
+    """The checker's word on a point, or None if it has none."""
+    with contextlib.suppress(InputError):
+        return problem.check_at(point)
+    return None
+
+
+def hunt(problem: Problem, deadline: float, seeds: Iterable[Point] = ()) -> Findings:
+    """Try the corners and random points, then walk downhill from the best. It is seeded."""
+    return _Hunt(problem, deadline).run(seeds)
+
+
+class _Hunt:
+    def __init__(self, problem: Problem, deadline: float):
+        self._problem, self._deadline = problem, deadline
+        self._conditions, self._conclusions = problem.conditions, problem.conclusions
+        self._random = random.Random(0)
+        self._found = Findings()
+        slow = is_coarse(link.gap for link in self._conditions + self._conclusions)
+        self._effort = len(problem.box) * (2 if slow else _SAMPLES_PER_VARIABLE)
+
+    def run(self, seeds: Iterable[Point]) -> Findings:
+        starts = [*seeds, points.centre(self._problem.box), *self._corners()]
+        starts += (self._sample() for _ in range(self._effort))
+        tried = [(self._score(p), index) for index, p in enumerate(starts) if not self._is_over()]
+        for score, index in sorted(tried)[:_DESCENTS]:
+            self._descend(starts[index], score)
+        return self._found
+
+    def _is_over(self) -> bool:
+        return self._found.counterexample is not None or time.monotonic() > self._deadline
+
+    def _corners(self) -> Iterator[Point]:
+        box = self._problem.box
+        choices = [
+            [end for end in (side.low, side.high) if isinstance(end, Fraction) and end in side]
+            + [points.middle(side)]
+            for side in box.values()
+        ]
+        for corner in islice(product(*choices), min(_MOST_CORNERS, 2 * self._effort)):
+            yield dict(zip(box, corner, strict=True))
+
+    def _sample(self) -> Point:
+        return {name: self._inside(side) for name, side in self._problem.box.items()}
+
+    def _inside(self, side: Side) -> Fraction:
+        """The end of a random walk down the tree of splits, so it has the same log scales."""
+        for _ in range(self._random.choice((2, 4, 6, 8))):
+            left, right = side.split(points.middle(side), point_goes_left=True)
+            side = self._random.choice((left, right)) or side
+            ends = [end for end in (side.low, side.high) if isinstance(end, Fraction)]
+            if any(abs(e) > 1e12 or 0 < abs(e) < 1e-12 for e in ends):
+                break
+        return points.middle(side)
+
+    def _descend(self, point: Point, score: _Score) -> None:
+        """A (1+1) evolution strategy: it needs no derivative, and slides along a boundary."""
+        stride = 0.3
+        for _ in range(self._effort):
+            if self._is_over():
+                return
+            moved = {name: self._nudged(name, value, stride) for name, value in point.items()}
+            if moved != point and (moved_score := self._score(moved)) < score:
+                point, score, stride = moved, moved_score, min(stride * 1.6, 2.0)
+            else:
+                stride *= 0.93
+
+    def _nudged(self, name: str, value: Fraction, stride: float) -> Fraction:
+        side, step = self._problem.box[name], self._random.gauss(0, stride)
+        if self._random.random() < 0.3:
+            return value
+        if side.low < 0 < side.high or not value:
+            moved = value + Fraction(step) * min(max(abs(value), Fraction(1)), side.high - side.low)
+        else:
+            moved = value + value * Fraction(math.expm1(step)) * self._narrowness(side, value)
+        digits = 3 + max(round(-math.log10(stride * self._narrowness(side, value) + 1e-30)), 0)
+        moved = Fraction(round(moved)) if side.integer else points.rounded(moved, digits)[0]
+        clipped = min(max(moved, side.low), side.high)
+        return clipped if isinstance(clipped, Fraction) and clipped in side else value
+
+    @staticmethod
+    def _narrowness(side: Side, value: Fraction) -> Fraction:
+        if not (value and side.interval.is_bounded):
+            return Fraction(1)
+        return min(Fraction(side.high - side.low) / abs(value), Fraction(1))
+
+    def _score(self, point: Point) -> _Score:
+        if not all(
+            name in point and point[name] in side for name, side in self._problem.box.items()
+        ):
+            return _Score(math.inf, math.inf)
+        with precision(FIRST_BITS):
+            evaluator = Evaluator({name: Interval.exactly(value) for name, value in point.items()})
+            conditions = [_margin(link, evaluator) for link in self._conditions]
+            if shortfall := sum(max(-margin, 1e-9) for margin, true in conditions if true is False):
+                return _Score(shortfall, math.inf)
+            conclusions = [_margin(link, evaluator) for link in self._conclusions]
+        truths = {true for _, true in conclusions}
+        wants_a_witness = self._found.witness is None and truths == {True}
+        if False in truths or wants_a_witness:
+            self._found.examine(self._problem, point)
+        return _Score(0, min(abs(margin) if margin == -2 else margin for margin, _ in conclusions))
+
+
+def _margin(link: Comparison, evaluator: Evaluator) -> tuple[float, bool | None]:
+    """The gap over the size of the two sides, or −2 if undefined, and the link's truth."""
+    try:
+        gap = evaluator.value(link.gap)
+        size = abs(evaluator.value(link.lhs)) + abs(evaluator.value(link.rhs))
+    except UndefinedError:
+        return -2, False
+    except InputError:
+        return 1, None
+    relative = float(arb(gap.low) / size.high) if size.high > 0 else 0.0
+    relative = relative if math.isfinite(relative) else 1.0
+    margin = {"==": -abs(relative), "!=": abs(relative)}.get(link.sign, relative)
+    return margin, sign_verdict(gap, link.sign)
+
+
+def shortened(problem: Problem, point: Point) -> Point:
+    """A counterexample with each value cut to the fewest digits that still refute."""
+    for name in [*point, *point]:
+        for candidate in _shorter(point[name]):
+            result = confirmed(problem, {**point, name: candidate})
+            if result is not None and result.refuted:
+                point = {**point, name: candidate}
+                break
+    return point
+
+
+def _shorter(value: Fraction) -> Iterator[Fraction]:
+    if not 1e-6 < abs(value) < 1e6 and value:
+        # Towards 1, if the search went far out.
+        decades = points.log10(abs(value))
+        for exponent in (0, 1, 2, 3, 6, 12, 24):
+            if exponent < abs(decades) - 1:
+                yield (1 if value > 0 else -1) * Fraction(10) ** int(
+                    math.copysign(exponent, decades)
+                )
+    for digits in range(1, _MOST_DIGITS):
+        candidates = points.rounded(value, digits)
+        if value in candidates:
+            return
+        yield from candidates

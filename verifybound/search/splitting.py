@@ -1,0 +1,111 @@
+"""Where to split a box."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+from verifybound.checker.box import Side, intervals
+from verifybound.checker.evaluate import Evaluator
+from verifybound.checker.goals import DEFINED, Goal
+from verifybound.checker.rules import Task
+from verifybound.language.tree import Node
+from verifybound.rigor.balls import arb
+from verifybound.rigor.enclosure import exact_text
+from verifybound.rigor.interval import Interval
+from verifybound.search import points
+from verifybound.search.tactics import enclosed, truth
+
+_TRIES_TO_SHAVE = 3
+_REFINEMENTS = 6
+_MOST_SHAVING_STEPS = 24
+
+
+def split_step(name: str, point: Fraction, point_goes_left: bool = True) -> str:
+    return f"split {name} {'<=' if point_goes_left else '<'} {exact_text(point)}"
+
+
+def zero_split(task: Task) -> str | None:
+    """Part a variable from zero, so that it has one sign and can be divided by."""
+    for name, side in task.box.items():
+        if name in task.forms[0].formula.names and Fraction(0) in side and not side.is_point:
+            return split_step(name, Fraction(0), point_goes_left=side.high > 0)
+    return None
+
+
+def shaving_split(task: Task, open_hypotheses: Sequence[Goal]) -> str | None:
+    """Cut off a good part of one side, if some hypothesis rules that part out."""
+    for known in open_hypotheses:
+        for name in sorted(known.formula.names):
+            for upper in (True, False):
+                if step := _shave(task, known, name, upper):
+                    return step
+    return None
+
+
+def _shave(task: Task, known: Goal, name: str, upper: bool) -> str | None:
+    side, variables = task.box[name], intervals(task.box)
+    search: Side | None = side
+    best, misses = None, 0
+    for _ in range(_MOST_SHAVING_STEPS):
+        if search is None or not points.can_split(search):
+            break
+        cut = points.middle(search)
+        goes_left = upper or side.integer
+        part = side.split(cut, goes_left)[upper]
+        out = part and truth(known, Evaluator({**variables, name: part.interval})) is False
+        if out and all(side.split(cut, goes_left)):
+            best = split_step(name, cut, goes_left)
+        misses += not out
+        if misses >= (_TRIES_TO_SHAVE if best is None else _REFINEMENTS):
+            break
+        search = search.split(cut, goes_left)[bool(out) != upper]
+    return best
+
+
+def best_form(task: Task, whole: Evaluator, centre: Evaluator) -> int:
+    """The form whose enclosure over the box comes nearest to proving it."""
+
+    def nearness(index: int) -> tuple[float, int]:
+        formula = task.forms[index].formula
+        low, typical = enclosed(formula, whole).low, enclosed(formula, centre).high
+        ratio = float(arb(low) / abs(arb(typical)))
+        return ratio if math.isfinite(ratio) else -math.inf, index
+
+    return max(range(len(task.forms)), key=nearness)
+
+
+def widest_split(task: Task, formula: Node, sign: str, centre: Evaluator) -> str | None:
+    """Split the variable that, varying alone, lowers the formula's enclosure the most."""
+    names = [x for x, side in task.box.items() if x in formula.names and points.can_split(side)]
+    if not names:
+        return None
+    middle = points.centre(task.box)
+    chosen = names[0]
+    if len(names) > 1:
+        variables = {name: Interval.exactly(value) for name, value in middle.items()}
+        typical = enclosed(formula, centre)
+
+        def influence(name: str) -> tuple[arb, float]:
+            spread = enclosed(formula, Evaluator({**variables, name: task.box[name].interval}))
+            reach = typical - spread if sign in (">=", ">") else spread - spread
+            return arb(reach.high).mid() if sign != DEFINED else arb(0), _breadth(task.box[name])
+
+        chosen = max(names, key=influence)
+        # An enclosure can blame one variable for ever for what only two of them do together.
+        broadest = max(names, key=lambda name: _breadth(task.box[name]))
+        if _breadth(task.box[chosen]) < _breadth(task.box[broadest]) / 2**12:
+            chosen = broadest
+    side = task.box[chosen]
+    return split_step(chosen, middle[chosen], middle[chosen] != side.high)
+
+
+def _breadth(side: Side) -> float:
+    """The side's width relative to its size, and a little more the more decades it spans."""
+    low, high = sorted((abs(side.low), abs(side.high)))
+    if side.low < 0 < side.high:
+        return 2.0
+    if isinstance(high, float):
+        return 1 / (1 + max(points.log10(Fraction(low)), 0)) ** 2 if low else 2.0
+    if low == 0:
+        return 1 / (1 + max(-points.log10(high), 0)) ** 2
+    return float((high - low) / high)

@@ -1,0 +1,1 @@
+"""The chain of bounds of the SGLD paper, for a schedule of step sizes."""

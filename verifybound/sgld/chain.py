@@ -1,0 +1,175 @@
+"""`sgld_bounds`: Lemma 1 to Theorem 3 of Wu et al., each beside the exact divergence."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from verifybound.accounting.epsilon import epsilon
+from verifybound.accounting.rdp import read_orders
+from verifybound.checker.evaluate import sign_verdict
+from verifybound.checker.numbers import NumberLike, read_digits, read_number
+from verifybound.checker.point import Verdict, joint_status
+from verifybound.files import PathLike
+from verifybound.privacy.events import Stage
+from verifybound.privacy.subsampled.composition import composed_divergence
+from verifybound.progress import Progress, no_progress
+from verifybound.reference.rdp import cross_check
+from verifybound.rigor import elementary
+from verifybound.rigor.balls import bits_for, precision, rising_bits
+from verifybound.rigor.enclosure import DEFAULT_DIGITS, Enclosure
+from verifybound.rigor.interval import ZERO, Interval
+from verifybound.rigor.real import Real
+from verifybound.sgld.coverage import lemma_coverage
+from verifybound.sgld.results import Generalization, OrderResult, SgldResult
+from verifybound.sgld.setting import Setting, read_setting
+
+_HALF, _KL = Real.of(Fraction(1, 2)), Real.of(1)
+_TWO = Interval.exactly(2)
+_GUARD_BITS = 24
+
+_LAST_ITERATE = (
+    "The exact divergence is that of the whole trajectory. Where it exceeds Theorem 1, the "
+    "paper's proof fails for this run, but the bound on the last iterate alone is not refuted."
+)
+_GROUPED = "Steps of nearly equal size were bounded in groups, so fewer digits are settled."
+
+
+def sgld_bounds(
+    preset: str | None = None,
+    *,
+    dataset_size: NumberLike | None = None,
+    batch_size: NumberLike | None = None,
+    epochs: NumberLike | None = None,
+    steps: NumberLike | None = None,
+    step_size: NumberLike | None = None,
+    halve_every: NumberLike | None = None,
+    decay: NumberLike | None = None,
+    decay_offset: NumberLike | None = None,
+    step_sizes: PathLike | Iterable[NumberLike] | None = None,
+    gradient_bound: NumberLike | None = None,
+    loss_bound: NumberLike | None = None,
+    subgaussian: NumberLike | None = None,
+    inverse_temperature: NumberLike | None = None,
+    orders: NumberLike | Iterable[NumberLike] = "0.5,1,2",
+    delta: NumberLike | None = "1e-5",
+    digits: NumberLike = DEFAULT_DIGITS,
+    progress: Progress = no_progress,
+) -> SgldResult:
+    """The paper's whole chain for one run. Arguments that are given override the preset's.
+
+    `step_size` is constant, or halves every `halve_every` epochs, or is multiplied at step t by
+    (1 + t/decay_offset)^−decay. `step_sizes` lists every step instead. The loss bound and the
+    inverse temperature default to 1, and the subgaussian constant to half the loss bound.
+    With `delta=None`, no ε is computed.
+    """
+    options = {
+        "dataset_size": dataset_size,
+        "batch_size": batch_size,
+        "epochs": epochs,
+        "steps": steps,
+        "step_size": step_size,
+        "halve_every": halve_every,
+        "decay": decay,
+        "decay_offset": decay_offset,
+        "step_sizes": step_sizes,
+        "gradient_bound": gradient_bound,
+        "loss_bound": loss_bound,
+        "subgaussian": subgaussian,
+        "inverse_temperature": inverse_temperature,
+    }
+    setting, asked, wanted = read_setting(preset, options), read_orders(orders), read_digits(digits)
+    exact_delta = None if delta is None else read_number(delta, "delta", "[0,1)", setting.run.names)
+    first = bits_for(wanted) + _GUARD_BITS
+    for bits in rising_bits(first, 4 * first):
+        with precision(bits):
+            chain = _Chain(setting, (*asked, _HALF, _KL), progress)
+            results = tuple(map(chain.theorem_1, asked))
+            generalization = chain.generalization()
+            step_size_sum, cross_checks = chain.step_size_sum.enclosure(), chain.cross_checks()
+        narrow = all(result.exact.has_digits(wanted) for result in results)
+        if not narrow or all(result.verdict != "undecided" for result in results):
+            break
+    exceeded = setting.run.steps > 1 and any(result.verdict == "fails" for result in results)
+    return SgldResult(
+        setting=setting,
+        steps=setting.run.steps,
+        step_size_sum=step_size_sum,
+        results=results,
+        generalization=generalization,
+        epsilon=None if exact_delta is None else _epsilon(setting, exact_delta),
+        delta=exact_delta,
+        notes=(_LAST_ITERATE,) * exceeded + (_GROUPED,) * (not narrow),
+        digits=wanted,
+        cross_checks=cross_checks,
+    )
+
+
+class _Chain:
+    """The bounds at the working precision."""
+
+    def __init__(self, setting: Setting, orders: Iterable[Real], progress: Progress):
+        self._setting = setting
+        self._rate = setting.run.sample_rate.interval()
+        stretches = setting.schedule.stretches
+        self._sizes = [stretch.step_size.interval() for stretch in stretches]
+        sized = [(size, s.steps) for size, s in zip(self._sizes, stretches, strict=True)]
+        self.step_size_sum = sum((size * Interval.exactly(n) for size, n in sized), ZERO)
+        self._v_per_size = setting.variance_times_step_size.interval().reciprocal()
+        self._levels = [(size * self._v_per_size, n) for size, n in sized if not size.is_zero]
+        self._exact: dict[Real, Interval] = {}
+        distinct = dict.fromkeys(orders)
+        for done, order in enumerate(distinct):
+            progress(done, len(distinct))
+            self._exact[order] = composed_divergence(order.interval(), self._rate, self._levels)
+
+    def _printed(self, order: Real) -> Interval:
+        """2λτ²/σ² summed over the steps, which is λβL²Σα/n²."""
+        total_v = self.step_size_sum * self._v_per_size
+        return _TWO * order.interval() * self._rate * self._rate * total_v
+
+    def _verdict(self, order: Real) -> Verdict:
+        truth = sign_verdict(self._printed(order) - self._exact[order], ">=")
+        return "undecided" if truth is None else "holds" if truth else "fails"
+
+    def theorem_1(self, order: Real) -> OrderResult:
+        coverage = lemma_coverage(self._setting, order, self._sizes)
+        hypotheses = joint_status(part.hypotheses for part in coverage)
+        exact, bound = self._exact[order].enclosure(), self._printed(order).enclosure()
+        return OrderResult(order, self._verdict(order), hypotheses, exact, bound, coverage)
+
+    def generalization(self) -> Generalization:
+        def stability(divergence: Interval) -> Enclosure:
+            root = elementary.sqrt(divergence)
+            return (_TWO * self._setting.loss_bound.interval() * root).enclosure()
+
+        def information(divergence: Interval) -> Enclosure:
+            root = elementary.sqrt(_TWO * divergence)
+            return (self._setting.subgaussian.interval() * root).enclosure()
+
+        return Generalization(
+            stability(self._printed(_HALF)),
+            stability(self._exact[_HALF]),
+            self._verdict(_HALF),
+            information(self._printed(_KL)),
+            information(self._exact[_KL]),
+            self._verdict(_KL),
+        )
+
+    def cross_checks(self) -> int:
+        """Compare the first and the last step with mpmath at every order."""
+        ends = self._levels[:1] + self._levels[1:][-1:]
+        return sum(
+            cross_check(order, self._rate, v, composed_divergence(order, self._rate, [(v, 1)]))
+            for order in map(Real.interval, self._exact)
+            for v, _ in ends
+        )
+
+
+def _epsilon(setting: Setting, delta: Real) -> Enclosure:
+    stages = [
+        Stage(setting.run.sample_rate, setting.noise_multiplier(stretch.step_size), stretch.steps)
+        for stretch in setting.schedule.stretches
+        if stretch.step_size.rational != 0
+    ]
+    if not stages:
+        return ZERO.enclosure()
+    return epsilon(stages=stages, delta=delta).epsilon

@@ -1,0 +1,110 @@
+"""The hyper-parameters of an SGLD run, read and checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from verifybound.accounting.run import Run, read_run
+from verifybound.checker.numbers import read_number, real_of
+from verifybound.checker.settle import ClosedFormula, tree_of
+from verifybound.errors import InputError, quoted
+from verifybound.language import tree
+from verifybound.language.parser import parse_formula, suggestion
+from verifybound.rigor.real import Real
+from verifybound.sgld import schedule as schedules
+from verifybound.sgld.presets import PRESETS
+from verifybound.sgld.schedule import Schedule
+
+_VARIANCE_TIMES_STEP_SIZE = parse_formula("2*b^2/(beta*L^2)")
+
+# What a preset gives up when the user chooses another way to say the same thing.
+_REPLACES = {
+    "steps": ("epochs",),
+    "decay": ("halve_every",),
+    "step_sizes": ("epochs", "step_size", "halve_every"),
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A step adds noise of variance 2α/β to α times the batch's gradient sum over b.
+
+    So its noise multiplier has the square σ² = `variance_times_step_size`/α = 2b²/(βαL²).
+    """
+
+    run: Run
+    schedule: Schedule = field(repr=False)
+    gradient_bound: Real
+    loss_bound: Real
+    subgaussian: Real
+    inverse_temperature: Real
+    variance_times_step_size: Real = field(repr=False)
+
+    def noise_variance(self, step_size: Real) -> Real:
+        scale = self.variance_times_step_size
+        if scale.rational is not None and step_size.rational is not None:
+            return Real.of(scale.rational / step_size.rational)
+        quotient = tree.divide(tree_of(scale), tree_of(step_size))
+        return Real(f"({scale})/({step_size})", ClosedFormula(quotient))
+
+    def noise_multiplier(self, step_size: Real) -> Real:
+        variance = self.noise_variance(step_size)
+        return Real(f"sqrt({variance})", ClosedFormula(tree.call("sqrt", tree_of(variance))))
+
+
+def read_setting(preset: str | None, options: Mapping[str, Any]) -> Setting:
+    given = _with_preset(preset, {k: v for k, v in options.items() if v is not None})
+    for name in ("dataset_size", "batch_size", "gradient_bound"):
+        if name not in given:
+            raise InputError(f"{name} is missing: give it, or a preset")
+    run, schedule = _read_run_and_schedule(given)
+    gradient_bound, loss_bound, beta = (
+        read_number(given.get(name, 1), name, "(0,inf)")
+        for name in ("gradient_bound", "loss_bound", "inverse_temperature")
+    )
+    if "subgaussian" in given:
+        subgaussian = read_number(given["subgaussian"], "subgaussian", "(0,inf)")
+    else:
+        # Hoeffding's lemma: a loss in [0, C] is C/2-subgaussian.
+        subgaussian = read_number("C/2", "subgaussian", names={"C": loss_bound})
+    assert run.batch_size is not None
+    parts = {"b": tree.number(run.batch_size), "beta": tree_of(beta), "L": tree_of(gradient_bound)}
+    scale = real_of(tree.substitute(_VARIANCE_TIMES_STEP_SIZE, parts), "the noise")
+    return Setting(run, schedule, gradient_bound, loss_bound, subgaussian, beta, scale)
+
+
+def _with_preset(preset: str | None, given: dict[str, Any]) -> dict[str, Any]:
+    if preset is None:
+        return given
+    if preset not in PRESETS:
+        known = ", ".join(PRESETS)
+        raise InputError(
+            f"unknown preset {quoted(preset)}{suggestion(preset, PRESETS)}: use {known}"
+        )
+    replaced = {name for chosen in given for name in _REPLACES.get(chosen, ())}
+    return {**{k: v for k, v in PRESETS[preset].items() if k not in replaced}, **given}
+
+
+def _read_run_and_schedule(given: Mapping[str, Any]) -> tuple[Run, Schedule]:
+    sizes = {name: given.get(name) for name in ("dataset_size", "batch_size", "epochs", "steps")}
+    kinds = [name for name in ("halve_every", "decay", "step_sizes") if name in given]
+    if len(kinds) > 1 or {"step_size", "step_sizes"} <= given.keys():
+        raise InputError(f"{kinds[-1]} cannot go with {kinds[0] if kinds[1:] else 'step_size'}")
+    if "decay_offset" in given and "decay" not in given:
+        raise InputError("decay_offset needs decay")
+    if "step_sizes" in given:
+        listed = schedules.listed_schedule(given["step_sizes"])
+        run = read_run(**sizes, default_steps=listed.steps)
+        if run.steps != listed.steps:
+            raise InputError(f"the run has {run.steps} steps, but {listed.steps} sizes are listed")
+        return run, listed
+    run = read_run(**sizes)
+    if not run.steps:
+        raise InputError("steps must be at least 1")
+    size = read_number(given.get("step_size"), "step_size", "(0,inf)", run.names)
+    if "halve_every" in given:
+        return run, schedules.halving_schedule(size, given["halve_every"], run)
+    if "decay" in given:
+        offset = given.get("decay_offset", 1)
+        return run, schedules.polynomial_schedule(size, given["decay"], offset, run.steps)
+    return run, schedules.constant_schedule(size, run.steps)
