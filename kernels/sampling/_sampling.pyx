@@ -154,19 +154,19 @@ def laplace(int level, draws, const double[::1] shifts, const double[:, ::1] ter
 
 
 def words(int level, uint64_t seed, uint64_t stream, uint64_t counter, Py_ssize_t count):
-    result = numpy.empty((2, count + C_STRIPES), dtype=numpy.uint64)
+    result = numpy.empty((2, count + C_BLOCK), dtype=numpy.uint64)
     cdef uint64_t[:, ::1] halves = result
     _kernels(level).words(seed, stream, counter, count, &halves[0, 0], &halves[1, 0])
     return result[:, :count]
 
 
 def exp(int level, const double[::1] values):
-    cdef double[::1] padded = numpy.append(values, numpy.ones(C_STRIPES))
+    cdef double[::1] padded = numpy.append(values, numpy.ones(C_BLOCK))
     _kernels(level).exp(&padded[0], values.shape[0])
     return numpy.asarray(padded)[:values.shape[0]]
 
 
 def log(int level, const double[::1] values):
-    cdef double[::1] padded = numpy.append(values, numpy.ones(C_STRIPES))
+    cdef double[::1] padded = numpy.append(values, numpy.ones(C_BLOCK))
     _kernels(level).log(&padded[0], values.shape[0])
     return numpy.asarray(padded)[:values.shape[0]]

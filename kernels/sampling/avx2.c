@@ -13,6 +13,13 @@ typedef __m256d Mask;
 FUNCTION Reals all(double x) { return _mm256_set1_pd(x); }
 FUNCTION Reals load(const double *from) { return _mm256_loadu_pd(from); }
 FUNCTION void store(double *to, Reals x) { _mm256_storeu_pd(to, x); }
+FUNCTION void load_columns(const double *const rows[LANES], Reals columns[3]) {
+    Reals even = _mm256_loadu2_m128d(rows[2], rows[0]), odd = _mm256_loadu2_m128d(rows[3], rows[1]);
+    columns[0] = _mm256_unpacklo_pd(even, odd);
+    columns[1] = _mm256_unpackhi_pd(even, odd);
+    columns[2] = _mm256_unpacklo_pd(_mm256_loadu2_m128d(rows[2] + 2, rows[0] + 2),
+                                    _mm256_loadu2_m128d(rows[3] + 2, rows[1] + 2));
+}
 FUNCTION Reals multiply_add(Reals a, Reals b, Reals c) { return _mm256_fmadd_pd(a, b, c); }
 FUNCTION Reals larger(Reals a, Reals b) { return _mm256_max_pd(a, b); }
 FUNCTION Reals smaller(Reals a, Reals b) { return _mm256_min_pd(a, b); }

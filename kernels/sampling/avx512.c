@@ -13,6 +13,18 @@ typedef __mmask8 Mask;
 FUNCTION Reals all(double x) { return _mm512_set1_pd(x); }
 FUNCTION Reals load(const double *from) { return _mm512_loadu_pd(from); }
 FUNCTION void store(double *to, Reals x) { _mm512_storeu_pd(to, x); }
+FUNCTION Reals load_two(const double *first, const double *second) {
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(first)),
+                              _mm256_loadu_pd(second), 1);
+}
+FUNCTION void load_columns(const double *const rows[LANES], Reals columns[3]) {
+    Reals a = load_two(rows[0], rows[2]), b = load_two(rows[1], rows[3]);
+    Reals c = load_two(rows[4], rows[6]), d = load_two(rows[5], rows[7]);
+    Reals front = _mm512_unpacklo_pd(a, b), back = _mm512_unpacklo_pd(c, d);
+    columns[0] = _mm512_shuffle_f64x2(front, back, 0x88);
+    columns[1] = _mm512_shuffle_f64x2(_mm512_unpackhi_pd(a, b), _mm512_unpackhi_pd(c, d), 0x88);
+    columns[2] = _mm512_shuffle_f64x2(front, back, 0xdd);
+}
 FUNCTION Reals multiply_add(Reals a, Reals b, Reals c) { return _mm512_fmadd_pd(a, b, c); }
 FUNCTION Reals larger(Reals a, Reals b) { return _mm512_max_pd(a, b); }
 FUNCTION Reals smaller(Reals a, Reals b) { return _mm512_min_pd(a, b); }

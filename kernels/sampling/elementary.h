@@ -11,11 +11,16 @@
 /* Anything smaller counts as 2^LEAST_OCTAVE, which keeps clear of subnormal numbers. */
 #define LEAST_OCTAVE (-1000)
 
-#define POLYNOMIAL(coefficients, x) horner(coefficients, sizeof coefficients / sizeof(double), x)
+#define LENGTH(array) (sizeof array / sizeof *array)
+#define POLYNOMIAL(coefficients, x) polynomial(coefficients, LENGTH(coefficients), x)
 
-FUNCTION Reals horner(const double *highest_first, size_t count, Reals x) {
-    Reals sum = all(highest_first[0]);
-    for (size_t i = 1; i < count; i++) sum = multiply_add(sum, x, all(highest_first[i]));
+/* Horner's rule in x^2 over pairs of terms, which halves the chain of dependent operations. */
+FUNCTION Reals polynomial(const double *highest_first, size_t count, Reals x) {
+    const double *c = highest_first;
+    size_t i = 2 - count % 2;
+    Reals square = x * x, sum = i == 1 ? all(c[0]) : multiply_add(all(c[0]), x, all(c[1]));
+    for (; i < count; i += 2)
+        sum = multiply_add(sum, square, multiply_add(all(c[i]), x, all(c[i + 1])));
     return sum;
 }
 

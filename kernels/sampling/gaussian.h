@@ -9,10 +9,9 @@ FUNCTION void subsample(Rate rate, double *values, size_t count) {
     if (rate.left_out == 0) return;
     for (size_t i = 0; i < count; i += LANES) {
         Exponential e = split_exp(smaller(load(values + i), all(LINEAR_BEYOND)));
-        Reals octave = scaled(all(1), e.rounded_octave);
-        Reals whole = multiply_add(octave, e.excess, octave);
-        store(ratios + i, multiply_add(all(rate.taken), whole, all(rate.left_out)));
-        store(excesses + i, all(rate.taken) * multiply_add(octave, e.excess, octave - all(1)));
+        Reals step = all(rate.taken) * scaled(all(1), e.rounded_octave);
+        store(ratios + i, multiply_add(step, e.excess, step + all(rate.left_out)));
+        store(excesses + i, multiply_add(step, e.excess, step - all(rate.taken)));
     }
     for (size_t i = 0; i < count; i += LANES) {
         Reals beyond = larger(load(values + i) - all(LINEAR_BEYOND), all(0));
@@ -27,19 +26,16 @@ FUNCTION const Cell *cell_of(Proposal proposal, uint64_t word) {
 /* The block that starts at sample `first`, weighted to stand for a standard normal. */
 FUNCTION void draw_points(uint64_t seed, uint64_t first, Proposal proposal, uint64_t *words,
                           double *points, double *log_weights) {
-    double widths[BLOCK];
     draw_words(seed, 0, first / 2, BLOCK / 2, words, words + BLOCK / 2);
-    for (size_t i = 0; i < BLOCK; i++) {
-        const Cell *cell = cell_of(proposal, words[i]);
-        points[i] = cell->left;
-        widths[i] = cell->width;
-        log_weights[i] = cell->log_weight;
-    }
     for (size_t i = 0; i < BLOCK; i += LANES) {
-        Reals position = uniform(load_words(words + i), POSITION_BITS);
-        Reals z = multiply_add(position, load(widths + i), load(points + i));
+        const double *rows[LANES];
+        Reals cell[3];
+        for (size_t lane = 0; lane < LANES; lane++)
+            rows[lane] = &cell_of(proposal, words[i + lane])->left;
+        load_columns(rows, cell);
+        Reals z = multiply_add(uniform(load_words(words + i), POSITION_BITS), cell[1], cell[0]);
         store(points + i, z);
-        store(log_weights + i, multiply_add(all(-0.5) * z, z, load(log_weights + i)));
+        store(log_weights + i, multiply_add(all(-0.5) * z, z, cell[2]));
     }
 }
 

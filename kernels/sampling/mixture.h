@@ -27,7 +27,7 @@ FUNCTION void draw_normals(uint64_t seed, uint64_t stream, size_t count, double 
     size_t pairs = (count + 1) / 2;
     for (size_t done = 0; done < pairs; done += BLOCK) {
         size_t size = block_size(pairs - done);
-        draw_words(seed, stream, done, whole_stripes(size), low, high);
+        draw_words(seed, stream, done, size, low, high);
         for (size_t i = 0; i < size; i++) {
             double radius = sqrt(-2 * log(open_uniform(low[i])));
             double angle = TWO_PI * open_uniform(high[i]);

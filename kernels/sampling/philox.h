@@ -2,6 +2,8 @@
  * is our counter, then our stream. So any sample can be drawn without those before it. */
 
 #define PHILOX_ROUNDS 10
+/* Rounds wait on each other, so this many vectors go through them side by side. */
+#define ABREAST 2
 #define LOW_HALF 0xffffffffu
 
 /* Each 32-bit word rides in the low half of a lane; the high half is never read. */
@@ -15,7 +17,8 @@ FUNCTION PhiloxState philox_round(PhiloxState x, const Words key[2]) {
     return next;
 }
 
-/* The low and the high 64 bits of the outputs for `count` consecutive counters. */
+/* The low and the high 64 bits of the outputs for `count` consecutive counters. The arrays have
+ * room for whole blocks. */
 FUNCTION void draw_words(uint64_t seed, uint64_t stream, uint64_t counter, size_t count,
                          uint64_t *low, uint64_t *high) {
     Words keys[PHILOX_ROUNDS][2];
@@ -23,12 +26,19 @@ FUNCTION void draw_words(uint64_t seed, uint64_t stream, uint64_t counter, size_
         keys[round][0] = all_words(seed + round * 0x9e3779b9u);
         keys[round][1] = all_words((seed >> 32) + round * 0xbb67ae85u);
     }
-    for (size_t i = 0; i < count; i += LANES) {
-        Words counters = all_words(counter + i) + lane_numbers();
-        PhiloxState x = {counters, counters >> 32, all_words(stream), all_words(stream >> 32)};
-        for (int round = 0; round < PHILOX_ROUNDS; round++) x = philox_round(x, keys[round]);
-        store_words(low + i, (x.a & LOW_HALF) | (x.b << 32));
-        store_words(high + i, (x.c & LOW_HALF) | (x.d << 32));
+    for (size_t first = 0; first < count; first += ABREAST * LANES) {
+        PhiloxState x[ABREAST];
+        for (size_t v = 0; v < ABREAST; v++) {
+            Words counters = all_words(counter + first + v * LANES) + lane_numbers();
+            x[v] = (PhiloxState){counters, counters >> 32, all_words(stream),
+                                 all_words(stream >> 32)};
+        }
+        for (int round = 0; round < PHILOX_ROUNDS; round++)
+            for (size_t v = 0; v < ABREAST; v++) x[v] = philox_round(x[v], keys[round]);
+        for (size_t v = 0; v < ABREAST; v++) {
+            store_words(low + first + v * LANES, (x[v].a & LOW_HALF) | (x[v].b << 32));
+            store_words(high + first + v * LANES, (x[v].c & LOW_HALF) | (x[v].d << 32));
+        }
     }
 }
 

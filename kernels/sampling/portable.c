@@ -15,6 +15,10 @@ typedef uint64_t Mask;
 FUNCTION Reals all(double x) { return x; }
 FUNCTION Reals load(const double *from) { return *from; }
 FUNCTION void store(double *to, Reals x) { *to = x; }
+/* The first three columns of one row a lane. A row has four numbers. */
+FUNCTION void load_columns(const double *const rows[LANES], Reals columns[3]) {
+    for (int i = 0; i < 3; i++) columns[i] = rows[0][i];
+}
 /* Fused on the vector paths only, so this path's last bits differ from theirs. */
 FUNCTION Reals multiply_add(Reals a, Reals b, Reals c) { return a * b + c; }
 FUNCTION Reals larger(Reals a, Reals b) { return a > b ? a : b; }

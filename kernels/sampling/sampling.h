@@ -47,7 +47,7 @@ typedef struct {
     /* Terms and sums are `terms` to a coordinate. Returns the largest privacy loss drawn. */
     double (*laplace)(Draws, const double *shifts, size_t coordinates, const Term *, size_t terms,
                       Sums *);
-    /* The building blocks, for their tests. Arrays have room for whole stripes. */
+    /* The building blocks, for their tests. Arrays have room for whole blocks. */
     void (*words)(uint64_t seed, uint64_t stream, uint64_t counter, size_t count, uint64_t *low,
                   uint64_t *high);
     void (*exp)(double *values, size_t count);

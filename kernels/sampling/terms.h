@@ -2,6 +2,8 @@
 
 /* The log of a weight that counts for nothing, beside exponents of up to 10^13. */
 #define NO_WEIGHT (-1e14)
+/* Octaves are whole, so with this as its centred octave a power always keeps its tangent. */
+#define NO_OCTAVE 0.5
 
 typedef struct { double log_weights[BLOCK], losses[BLOCK]; } Samples;
 
@@ -28,7 +30,11 @@ FUNCTION Power split_power(Reals loss, Reals binary_power, Reals centred_octave)
     Reals rounded = multiply_add(loss, binary_power, all(ROUNDER));
     Reals k = rounded - all(ROUNDER), r = multiply_add(loss, binary_power, -k);
     Mask tangent = unequal(k, centred_octave);
-    Reals slope = multiply_add(POLYNOMIAL(curvature, r), r, only(tangent, all(LN2)));
+    /* This runs once an order, so Horner's few operations beat a shorter chain of them. */
+    Reals slope = all(curvature[0]);
+    for (size_t i = 1; i < LENGTH(curvature); i++)
+        slope = multiply_add(slope, r, all(curvature[i]));
+    slope = multiply_add(slope, r, only(tangent, all(LN2)));
     Power power = {multiply_add(slope, r, only(tangent, all(1))), rounded, tangent};
     return power;
 }
@@ -37,12 +43,12 @@ FUNCTION void share(const Samples *samples, size_t count, int mirrored, Shared *
     Reals sign = all(mirrored ? -1 : 1), tilt = all(mirrored ? 1 : 0);
     for (size_t i = 0; i < count; i += LANES) {
         Reals loss = load(samples->losses + i);
-        Exponential weight = split_exp(multiply_add(tilt, loss, load(samples->log_weights + i)));
-        Reals mantissa = all(1) + weight.excess;
+        Reals log_weight = multiply_add(tilt, loss, load(samples->log_weights + i));
+        Power weight = split_power(log_weight, all(LOG2_E), all(NO_OCTAVE));
         store(shared->losses + i, sign * loss);
-        store(shared->mantissas + i, mantissa);
+        store(shared->mantissas + i, weight.value);
         store(shared->octaves + i, weight.rounded_octave - all(ROUNDER));
-        store(shared->weights + i, scaled(mantissa, weight.rounded_octave));
+        store(shared->weights + i, scaled(weight.value, weight.rounded_octave));
     }
     for (size_t i = 0; i < count; i += LANES) {
         Reals loss = load(shared->losses + i), weight = load(shared->weights + i);
@@ -66,9 +72,8 @@ FUNCTION void share_for(const Term *terms, size_t term_count, const Samples *sam
 
 FUNCTION Constants constants_of(Term term) {
     Reals scale = term.centred ? scaled(all(1), all(ROUNDER - term.octave)) : all(0);
-    /* No octave is 1/2, so an uncentred term keeps its tangent. */
     Constants constants = {all(term.power), all(term.power * LOG2_E), all(term.octave), -scale,
-                           all(term.centred ? 0 : 0.5)};
+                           all(term.centred ? 0 : NO_OCTAVE)};
     return constants;
 }
 

@@ -64,7 +64,7 @@ def read_effort(
         raise LimitError("confidence is above the limit of 1 - 1e-100")
     if samples is None:
         samples = usual_samples * (1 if precision is None else PATIENCE)
-    wanted = None if precision is None else read_number(precision, "precision", within="(0,1)")
+    wanted = None if precision is None else read_number(precision, "precision", within="[1e-9,1)")
     return Effort(
         samples=read_integer(samples, "samples", least=1, most=limits.SAMPLES),
         precision=None if wanted is None else float(wanted),

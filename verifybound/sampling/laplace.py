@@ -85,7 +85,7 @@ def plan_laplace(
     # A centred term is largest where the loss is: at one end of its range or the other.
     ends = [log_centred_term(terms, loss) - np.logaddexp(0, loss) for loss in (shifts, -shifts)]
     centred_bounds = math.log(3) + np.maximum(*ends).T
-    uncentred_bounds = np.log(np.maximum(3, 1.5 * column)) - decay
+    uncentred_bounds = math.log(3) + 2 * terms.powers * np.log(np.maximum(1, column / 2)) - decay
     terms = replace(terms, centred=decay <= _MOST_CENTRED)
     log_bounds = floored(terms, np.where(terms.centred, centred_bounds, uncentred_bounds))
     nothing = np.full_like(log_bounds, -np.inf)

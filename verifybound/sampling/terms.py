@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verifybound.errors import LimitError
-from verifybound.limits import require_at_most
+from verifybound.limits import ORDER, require_at_most
 from verifybound.sampling.concentration import Floats, mean_interval
 
 Flags = NDArray[np.bool_]
@@ -41,6 +41,7 @@ class Terms:
     @staticmethod
     def of(orders: Sequence[Fraction], reverse: bool) -> "Terms":
         require_at_most(len(orders), MOST_ORDERS, "the number of orders in an audit")
+        require_at_most(math.ceil(max(orders)), ORDER, "the order")
         if min(orders) < LEAST_ORDER:
             raise LimitError("the order is below an audit's limit of 1e-20")
         gaps = np.array([float(order - 1) for order in orders])

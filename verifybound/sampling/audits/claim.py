@@ -34,6 +34,7 @@ MOST_DIVERGENCES = 10_000
 _BITS = 512
 # An argument known to this many digits is a point, as far as a float can tell.
 _POINT_DIGITS = 125
+_LARGEST_POINT = 10**300
 
 _Call = tuple[str, tuple[Fraction, ...]]
 
@@ -182,9 +183,10 @@ def _sample_all(calls: list[_Call], effort: Effort, workers: Workers) -> dict[_C
 
 
 def _points(arguments: tuple[Interval, ...]) -> tuple[Fraction, ...]:
-    """The arguments as rationals, or nothing if one is a range, as when it holds an estimate."""
+    """The arguments as rationals, or nothing if one is past a float or is a range, as when it
+    holds an estimate."""
     ends = [argument.enclosure() for argument in arguments]
-    if all(end.is_finite and end.has_digits(_POINT_DIGITS) for end in ends):
+    if all(abs(end.lower) < _LARGEST_POINT and end.has_digits(_POINT_DIGITS) for end in ends):
         return tuple(Fraction(end.lower) for end in ends)
     return ()
 
