@@ -52,15 +52,18 @@ class Problem:
     def hypotheses(self) -> tuple[Goal, ...]:
         return tuple(map(Goal.of, self.conditions))
 
-    def check_at(self, point: Mapping[str, Fraction], digits: int = 0) -> CheckResult | None:
-        """The claim at a point, or None unless that is certainly in the region."""
+    def values_at(self, point: Mapping[str, Fraction]) -> dict[str, Real] | None:
+        """Every variable's value, or None unless the point is certainly in the region."""
         if point.keys() != self.box.keys() or not all(point[x] in self.box[x] for x in point):
             return None
         known = {**self.fixed, **{name: Real.of(value) for name, value in point.items()}}
         values = {name: known[name] for name in self.claim.variables}
-        if any(compare(edge, values).verdict != "holds" for edge in self.edges):
-            return None
-        return check_point(self.claim, values, digits)
+        inside = all(compare(edge, values).verdict == "holds" for edge in self.edges)
+        return values if inside else None
+
+    def check_at(self, point: Mapping[str, Fraction], digits: int = 0) -> CheckResult | None:
+        values = self.values_at(point)
+        return None if values is None else check_point(self.claim, values, digits)
 
     def _with_fixed_values(self, links: tuple[Comparison, ...]) -> tuple[Comparison, ...]:
         values = {name: tree_of(value) for name, value in self.fixed.items()}

@@ -105,16 +105,14 @@ def _next_move(branch: Branch, suspects: list[Point]) -> _Move | None:
     if step := splitting.shaving_split(task, open_hypotheses):
         return _applied(task, step, signs)
     if at_centre is False and unmet:
-        step = splitting.widest_split(
-            task, unmet[0].opposite.formula, unmet[0].opposite.sign, centre
-        )
+        step = splitting.widest_split(task, unmet[0].opposite)
     if step is None:
         form = splitting.best_form(task, whole, centre)
         if at_centre is not False and (
             move := _without_splitting(task, form, whole, centre, signs)
         ):
             return move
-        step = _split_for_goal(task, form, centre, open_hypotheses)
+        step = _split_for_goal(task, form, open_hypotheses)
     return None if step is None else _applied(task, step, signs)
 
 
@@ -135,7 +133,7 @@ def _without_splitting(
     for index in dict.fromkeys((form, 0)):
         if done := tactics.by_mean_value(task, index, whole):
             return _Move(done)
-    if done := Finisher().by_ties(task):
+    if tactics.has_tie(task, form) and (done := Finisher().by_ties(task)):
         return _Move(done)
     for index in dict.fromkeys((form, 0)):
         if reduced := Finisher().by_monotonicity(task, index, whole):
@@ -149,11 +147,9 @@ def _without_splitting(
     return None
 
 
-def _split_for_goal(
-    task: Task, form: int, centre: Evaluator, open_hypotheses: list[Goal]
-) -> str | None:
+def _split_for_goal(task: Task, form: int, open_hypotheses: list[Goal]) -> str | None:
     for goal in (task.forms[form], task.forms[0], *(known.opposite for known in open_hypotheses)):
-        if step := splitting.widest_split(task, goal.formula, goal.sign, centre):
+        if step := splitting.widest_split(task, goal):
             return step
     return None
 

@@ -1,6 +1,5 @@
 """Looking for a counterexample, and for a point that meets the hypotheses."""
 
-import contextlib
 import math
 import random
 import time
@@ -11,7 +10,6 @@ from itertools import islice, product
 
 from verifybound.checker.box import Side
 from verifybound.checker.evaluate import Evaluator, UndefinedError, sign_verdict
-from verifybound.checker.point import CheckResult
 from verifybound.checker.problem import Problem
 from verifybound.checker.rules import FIRST_BITS
 from verifybound.checker.settle import is_coarse
@@ -20,12 +18,12 @@ from verifybound.language.comparison import Comparison
 from verifybound.rigor.balls import arb, precision
 from verifybound.rigor.interval import Interval
 from verifybound.search import points
+from verifybound.search.findings import Findings
 from verifybound.search.points import Point
 
 _SAMPLES_PER_VARIABLE = 50
 _DESCENTS = 3
 _MOST_CORNERS = 81
-_MOST_DIGITS = 40
 
 
 @dataclass(frozen=True, order=True)
@@ -34,37 +32,6 @@ class _Score:
 
     shortfall: float
     margin: float
-
-
-@dataclass
-class Findings:
-    """Points that the checker has confirmed. All of them meet the hypotheses."""
-
-    witness: Point | None = None
-    counterexample: Point | None = None
-    undefined_at: Point | None = None
-
-    @property
-    def are_final(self) -> bool:
-        return self.counterexample is not None or self.undefined_at is not None
-
-    def examine(self, problem: Problem, point: Point) -> None:
-        result = confirmed(problem, point)
-        if result is None or result.hypotheses != "met":
-            return
-        if result.verdict == "fails":
-            self.counterexample = point if self.counterexample is None else self.counterexample
-        elif result.verdict == "holds":
-            self.witness = point if self.witness is None else self.witness
-        elif any(link.undefined for link in result.comparisons):
-            self.undefined_at = point if self.undefined_at is None else self.undefined_at
-
-
-def confirmed(problem: Problem, point: Point) -> CheckResult | None:
-    """The checker's word on a point, or None if it has none."""
-    with contextlib.suppress(InputError):
-        return problem.check_at(point)
-    return None
 
 
 def hunt(problem: Problem, deadline: float, seeds: Iterable[Point] = ()) -> Findings:
@@ -132,7 +99,8 @@ class _Hunt:
         if self._random.random() < 0.3:
             return value
         if side.low < 0 < side.high or not value:
-            moved = value + Fraction(step) * min(max(abs(value), Fraction(1)), side.high - side.low)
+            reach = max(abs(value), Fraction(1))
+            moved = value + Fraction(step) * reach * self._narrowness(side, reach)
         else:
             moved = value + value * Fraction(math.expm1(step)) * self._narrowness(side, value)
         digits = 3 + max(round(-math.log10(stride * self._narrowness(side, value) + 1e-30)), 0)
@@ -177,30 +145,3 @@ def _margin(link: Comparison, evaluator: Evaluator) -> tuple[float, bool | None]
     relative = relative if math.isfinite(relative) else 1.0
     margin = {"==": -abs(relative), "!=": abs(relative)}.get(link.sign, relative)
     return margin, sign_verdict(gap, link.sign)
-
-
-def shortened(problem: Problem, point: Point) -> Point:
-    """A counterexample with each value cut to the fewest digits that still refute."""
-    for name in [*point, *point]:
-        for candidate in _shorter(point[name]):
-            result = confirmed(problem, {**point, name: candidate})
-            if result is not None and result.refuted:
-                point = {**point, name: candidate}
-                break
-    return point
-
-
-def _shorter(value: Fraction) -> Iterator[Fraction]:
-    if not 1e-6 < abs(value) < 1e6 and value:
-        # Towards 1, if the search went far out.
-        decades = points.log10(abs(value))
-        for exponent in (0, 1, 2, 3, 6, 12, 24):
-            if exponent < abs(decades) - 1:
-                yield (1 if value > 0 else -1) * Fraction(10) ** int(
-                    math.copysign(exponent, decades)
-                )
-    for digits in range(1, _MOST_DIGITS):
-        candidates = points.rounded(value, digits)
-        if value in candidates:
-            return
-        yield from candidates

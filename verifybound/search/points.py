@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import lru_cache
 
 from verifybound.checker.box import Box, Side
 from verifybound.rigor.enclosure import End
@@ -40,6 +41,7 @@ def rounded(value: Fraction, digits: int) -> list[Fraction]:
     return sorted(both, key=lambda candidate: (abs(candidate - value), candidate))
 
 
+@lru_cache(maxsize=2**12)
 def middle(side: Side) -> Fraction:
     """A short point of the side: halfway on a log scale if it is wide, and ever further out."""
     if side.is_point:
@@ -93,7 +95,8 @@ def left_share(whole: Side, at: Fraction, root: Side) -> float:
 
 def _position(value: End, root: Side) -> End:
     if not root.interval.is_bounded:
-        return math.copysign(1, value) if isinstance(value, float) else value / (1 + abs(value))
+        infinite = isinstance(value, float)
+        return Fraction(1 if value > 0 else -1) if infinite else value / (1 + abs(value))
     if root.low > 0 and root.high > 100 * root.low:
         return log10(Fraction(value))
     return value

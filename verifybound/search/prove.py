@@ -5,9 +5,9 @@ import math
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import partial
 
+from verifybound.checker.evaluate import UndefinedError
 from verifybound.checker.goals import Goal
 from verifybound.checker.numbers import NumberLike, read_number
 from verifybound.checker.point import CheckResult, Hypotheses, Verdict
@@ -23,10 +23,12 @@ from verifybound.jobs.executor import Executor
 from verifybound.language import tree
 from verifybound.language.claim import Claim
 from verifybound.progress import Progress, no_progress
-from verifybound.rigor.enclosure import DEFAULT_DIGITS, exact_text
+from verifybound.rigor.balls import precision
+from verifybound.rigor.enclosure import DEFAULT_DIGITS
 from verifybound.rigor.real import Real
 from verifybound.search.branching import Branch, grow
-from verifybound.search.hunt import Findings, hunt, shortened
+from verifybound.search.findings import Findings, shortened
+from verifybound.search.hunt import hunt
 from verifybound.search.points import Point
 
 DEFAULT_TIMEOUT = 300
@@ -117,9 +119,6 @@ def prove_problem(
 
 def _refuse_bad_fixed_values(problem: Problem) -> None:
     """A sample rate that is above 1 all over the region is bad input, as it is for `check`."""
-    from verifybound.checker.evaluate import UndefinedError
-    from verifybound.rigor.balls import precision
-
     for task in root_tasks(problem)[: len(problem.conclusions)]:
         try:
             with precision(task.bits):
@@ -176,7 +175,7 @@ class _Search:
                 self._open.update((b.place, b) for b in growth.branches + growth.stuck)
                 waiting += growth.branches
                 for point in growth.suspects:
-                    self.found.examine(self._problem, {**point})
+                    self.found.examine(self._problem, point)
                 if self.found.are_final or (wants_a_witness and self.found.witness is not None):
                     return None
                 self._timed_out = time.monotonic() > self._deadline
@@ -196,12 +195,12 @@ class _Search:
 
     def undecided(self) -> ProofResult:
         problem, found = self._problem, self.found
-        met = found.witness is not None or found.undefined_at is not None
+        met = found.witness is not None or bool(found.undefined)
         result = ProofResult(
             problem.claim, problem.region, "undecided", "met" if met else "undecided"
         )
-        if found.undefined_at is not None:
-            return replace(result, reason=_undefined_reason(problem, found.undefined_at))
+        if found.undefined:
+            return replace(result, reason=found.undefined)
         why = "time ran out" if self._timed_out else "the search could go no further"
         largest = sorted(self._open.values(), key=lambda branch: -branch.share)[:_MOST_BOXES_LISTED]
         return replace(
@@ -213,13 +212,3 @@ class _Search:
             boxes_left=len(self._open),
             open_boxes=tuple({x: str(side) for x, side in b.task.box.items()} for b in largest),
         )
-
-
-def _undefined_reason(problem: Problem, point: Mapping[str, Fraction]) -> str:
-    at = " ".join(f"{name}={exact_text(value)}" for name, value in point.items())
-    try:
-        check = problem.check_at(point)
-        cause = check.reason if check else ""
-    except InputError as error:
-        cause = str(error)
-    return f"at {at}, {cause}" if at else cause

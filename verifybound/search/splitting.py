@@ -8,7 +8,6 @@ from verifybound.checker.box import Side, intervals
 from verifybound.checker.evaluate import Evaluator
 from verifybound.checker.goals import DEFINED, Goal
 from verifybound.checker.rules import Task
-from verifybound.language.tree import Node
 from verifybound.rigor.balls import arb
 from verifybound.rigor.enclosure import exact_text
 from verifybound.rigor.interval import Interval
@@ -74,29 +73,33 @@ def best_form(task: Task, whole: Evaluator, centre: Evaluator) -> int:
     return max(range(len(task.forms)), key=nearness)
 
 
-def widest_split(task: Task, formula: Node, sign: str, centre: Evaluator) -> str | None:
-    """Split the variable that, varying alone, lowers the formula's enclosure the most."""
-    names = [x for x, side in task.box.items() if x in formula.names and points.can_split(side)]
+def widest_split(task: Task, goal: Goal) -> str | None:
+    """Split the variable that is most to blame for the goal's enclosure."""
+    box = task.box
+    names = [x for x, side in box.items() if x in goal.formula.names and points.can_split(side)]
     if not names:
         return None
-    middle = points.centre(task.box)
-    chosen = names[0]
-    if len(names) > 1:
-        variables = {name: Interval.exactly(value) for name, value in middle.items()}
-        typical = enclosed(formula, centre)
+    chosen = broadest = max(names, key=lambda name: _breadth(box[name]))
+    if len(names) > 1 and goal.sign != DEFINED:
+        chosen = _most_to_blame(task, goal, names)
+    # An enclosure can blame one variable for ever for what only two of them do together.
+    if _breadth(box[chosen]) < _breadth(box[broadest]) / 2**12:
+        chosen = broadest
+    return split_step(chosen, points.middle(box[chosen]))
 
-        def influence(name: str) -> tuple[arb, float]:
-            spread = enclosed(formula, Evaluator({**variables, name: task.box[name].interval}))
-            reach = typical - spread if sign in (">=", ">") else spread - spread
-            return arb(reach.high).mid() if sign != DEFINED else arb(0), _breadth(task.box[name])
 
-        chosen = max(names, key=influence)
-        # An enclosure can blame one variable for ever for what only two of them do together.
-        broadest = max(names, key=lambda name: _breadth(task.box[name]))
-        if _breadth(task.box[chosen]) < _breadth(task.box[broadest]) / 2**12:
-            chosen = broadest
-    side = task.box[chosen]
-    return split_step(chosen, middle[chosen], middle[chosen] != side.high)
+def _most_to_blame(task: Task, goal: Goal, names: list[str]) -> str:
+    whole = intervals(task.box)
+    centre = {name: Interval.exactly(value) for name, value in points.centre(task.box).items()}
+
+    def harm(variables: dict[str, Interval]) -> arb:
+        found = enclosed(goal.formula, Evaluator(variables))
+        return arb((-found if goal.is_inequality else found - found).high).mid()
+
+    pinned = {name: harm({**whole, name: centre[name]}) for name in names}
+    if any(value.is_finite() for value in pinned.values()):
+        return min(names, key=lambda name: (pinned[name], -_breadth(task.box[name])))
+    return max(names, key=lambda x: (harm({**centre, x: whole[x]}), _breadth(task.box[x])))
 
 
 def _breadth(side: Side) -> float:

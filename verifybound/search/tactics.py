@@ -193,7 +193,12 @@ def _fails_at_centre(task: Task) -> bool:
     return met and truth(task.forms[0], evaluator) is False
 
 
-def _steps_to_ties(task: Task, form: int) -> Iterator[str]:
+def has_tie(task: Task, form: int) -> bool:
+    """Whether the form seems to be zero, or to have no limit, at an end of the box."""
+    return any(_steps_to_ties(task, form, or_unbounded=True))
+
+
+def _steps_to_ties(task: Task, form: int, or_unbounded: bool = False) -> Iterator[str]:
     goal = task.forms[form]
     middle = {name: Side.at(value) for name, value in points.centre(task.box).items()}
     for name, side in task.box.items():
@@ -206,7 +211,7 @@ def _steps_to_ties(task: Task, form: int) -> Iterator[str]:
             if isinstance(end, Fraction):
                 at_end = Task((goal,), (), {**middle, name: Side.at(end)}).evaluator()
                 value = enclosed(goal.formula, at_end)
-                if value.is_bounded and not value.is_nonzero:
+                if (value.is_bounded or or_unbounded) and not value.is_nonzero:
                     yield f"{word} {form} {name}{' strictly' * (goal.sign == '>' and is_open)}"
 
 
