@@ -62,6 +62,7 @@ def test_saved_forms_give_the_clean_values(numbers, content):
         (CLEAN.replace("0.5", "1/2/2024"), "looks like a date"),
         (CLEAN.replace("0.5", "1-2"), "looks like a date, a range"),
         (CLEAN.replace("60000", '"6,00,00"'), "separators are misplaced"),
+        (CLEAN.replace("60000", '"60,00"').replace("1.125", "1"), "'60,00' is not a count"),
         (CLEAN + "Total\n", "row 4, column 'sigma': the cell is empty"),
         (GERMAN.replace("60000", "60,000"), "row 2, column 'n': '60,000' could be 60000 or 60.000"),
         (GERMAN.replace("1,125", "1.125"), "could be 1.125 or 1125"),

@@ -61,6 +61,7 @@ class Rows:
     def number(self, record: int, column: int) -> str:
         cell = self.records[record][column]
         try:
+            self._refuse_slipped_separator(cell, column)
             try:
                 return numerals.plain_number(cell, self.decimal)
             except numerals.AmbiguousError:
@@ -71,6 +72,15 @@ class Rows:
     @cached_property
     def _marks(self) -> list[set[DecimalMark]]:
         return [numerals.decimal_marks(cells) for cells in zip(*self.records, strict=True)]
+
+    def _refuse_slipped_separator(self, cell: str, column: int) -> None:
+        """Among decimal points, a count of 60,00 is a slip and not sixty."""
+        if "," not in cell or self.decimal:
+            return
+        is_count = headers.quantity(self.headers[column]) in headers.COUNTS
+        has_points = any("point" in marks for marks in self._marks)
+        if is_count and has_points and numerals.decimal_marks([cell]) == {"comma"}:
+            raise InputError(f"{quoted(cell)} is not a count: its separators are misplaced")
 
     def _likely_mark(self, cell: str, column: int) -> DecimalMark | None:
         """What the rest of the file says about a cell such as 1,234 or 1.234."""

@@ -1,0 +1,18 @@
+"""Whether a committed file is still what its spec gives."""
+
+from itertools import zip_longest
+from pathlib import Path
+
+from verifybound.errors import quoted
+from verifybound.files import read_text
+
+
+def staleness(path: Path, fresh: str) -> str | None:
+    """Why the file differs from what would be written now. Line endings do not count."""
+    if not path.exists():
+        return f"{path} is missing"
+    pairs = zip_longest(read_text(path).split("\n"), fresh.split("\n"))
+    for number, (old, new) in enumerate(pairs, 1):
+        if old != new:
+            return f"{path} is stale: line {number} should be {quoted(new or '', 200)}"
+    return None

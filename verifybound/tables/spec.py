@@ -1,0 +1,205 @@
+"""Table specs: what a table holds, from a TOML file, the command line or Python keywords."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from verifybound import limits
+from verifybound.checker.cells import ROUNDINGS, Style
+from verifybound.checker.numbers import read_integer
+from verifybound.claims.loading import load_claim
+from verifybound.errors import InputError, quoted
+from verifybound.files import PathLike, read_text
+from verifybound.language.claim import Claim
+from verifybound.tables.fields import Fields
+from verifybound.tables.grids import Axis, read_grid, value_text
+
+VERSION = 1
+DEFAULT_DIGITS = 4
+SPEC_BYTES = 2**22
+
+_KEYS = (
+    *("rows", "sheet", "decimal", "grid", "values", "headers", "show"),
+    *("columns", "claim", "given", "digits", "caption", "label", "notes"),
+    *("version", "output", "certificate"),
+)
+_COLUMN_KEYS = ("name", "formula", "round", "digits", "decimals", "published")
+
+
+@dataclass(frozen=True)
+class FormulaColumn:
+    """A formula, or a comparison for a column of verdicts. `published` is a header to audit."""
+
+    name: str
+    formula: str
+    style: Style
+    published: str | None = None
+
+
+@dataclass(frozen=True)
+class EstimateColumn:
+    name: str
+    estimate: str
+    digits: int
+    options: Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class TableSpec:
+    """`show` maps each input column to print to its heading; None prints them all."""
+
+    folder: Path
+    rows: Path | tuple[Mapping[str, object], ...] | None
+    sheet: str | None
+    decimal: str | None
+    grid: tuple[Axis, ...]
+    values: Mapping[str, str]
+    headers: Mapping[str, str]
+    show: Mapping[str, str] | None
+    columns: tuple[FormulaColumn | EstimateColumn, ...]
+    claim: Claim | None
+    digits: int
+    caption: str
+    label: str
+    notes: bool
+    outputs: tuple[Path, ...]
+    certificate: Path | None
+
+
+def read_spec(path: PathLike, changes: Mapping[str, object] | None = None) -> TableSpec:
+    """Paths in the file are relative to its folder. `changes` replace its keys."""
+    text = read_text(path, SPEC_BYTES)
+    try:
+        data = tomllib.loads(text, parse_float=Decimal)
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise InputError(f"{path} is not a valid TOML spec: {error}") from error
+    if "version" not in data:
+        raise InputError(f"{path}: the format version is missing: start with version = {VERSION}")
+    if type(data["version"]) is not int or data["version"] != VERSION:
+        found = quoted(data["version"])
+        raise InputError(f"{path}: spec version {found} is unknown; this release reads {VERSION}")
+    try:
+        return spec_from_data({**data, **_from_here(changes or {})}, Path(path).parent)
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from error
+
+
+def _from_here(changes: Mapping[str, object]) -> dict[str, object]:
+    """A caller's paths are relative to the working folder, and not to the spec's."""
+    return {
+        key: Path(str(value)).absolute() if _is_path(key, value) else value
+        for key, value in changes.items()
+    }
+
+
+def _is_path(key: str, value: object) -> bool:
+    named = key == "rows" or (key == "claim" and str(value).lower().endswith(".toml"))
+    return isinstance(value, os.PathLike) or (isinstance(value, str) and named)
+
+
+def spec_from_data(data: Mapping[str, object], folder: Path = Path()) -> TableSpec:
+    fields = Fields(data, _KEYS, "the table")
+    digits = _digits(fields, DEFAULT_DIGITS)
+    certificate = fields.optional_text("certificate")
+    spec = TableSpec(
+        folder=folder,
+        rows=_rows(fields.get("rows"), folder),
+        sheet=fields.optional_text("sheet"),
+        decimal=fields.optional_text("decimal"),
+        grid=read_grid(_names(fields, "grid")),
+        values={name: value_text(v, name) for name, v in _names(fields, "values").items()},
+        headers=fields.text_mapping("headers"),
+        show=_show(fields),
+        columns=_columns(fields.get("columns", ()), digits),
+        claim=_claim(fields, folder),
+        digits=digits,
+        caption=fields.text("caption", ""),
+        label=fields.text("label", ""),
+        notes=fields.flag("notes", True),
+        outputs=tuple(folder / name for name in fields.texts("output")),
+        certificate=None if certificate is None else folder / certificate,
+    )
+    if not spec.columns and spec.claim is None:
+        raise InputError("a table needs a column or a claim")
+    if spec.label and not spec.caption:
+        raise InputError("a label refers to a caption: give one")
+    return spec
+
+
+def _names(fields: Fields, key: str) -> dict[str, object]:
+    names = fields.mapping(key)
+    # In TOML, a key below a [table] line belongs to that table.
+    for stray in sorted(names.keys() & {"claim", "given", "output", "caption", "digits", "show"}):
+        raise InputError(f"{stray} stands inside [{key}]: move it above the first table")
+    return names
+
+
+def _digits(fields: Fields, default: int) -> int:
+    text = value_text(fields.get("digits", default), "digits")
+    return read_integer(text, "digits", least=1, most=limits.DIGITS)
+
+
+def _rows(rows: object, folder: Path) -> Path | tuple[Mapping[str, object], ...] | None:
+    if rows is None:
+        return None
+    if isinstance(rows, str | os.PathLike):
+        return folder / rows
+    records = tuple(rows) if isinstance(rows, Iterable) else ()
+    if not records or not all(isinstance(record, Mapping) and record for record in records):
+        raise InputError("rows must be a file, or a list of tables of names and values")
+    limits.require_at_most(len(records), limits.ROWS, "the number of rows")
+    return records
+
+
+def _show(fields: Fields) -> dict[str, str] | None:
+    if isinstance(fields.get("show"), Mapping):
+        return fields.text_mapping("show")
+    return dict.fromkeys(fields.texts("show"), "") if "show" in fields else None
+
+
+def _claim(fields: Fields, folder: Path) -> Claim | None:
+    claim, given = fields.get("claim"), fields.texts("given")
+    if claim is None:
+        if given:
+            raise InputError("given adds hypotheses to a claim: give one")
+        return None
+    if isinstance(claim, Claim):
+        return claim.given(given)
+    if _is_path("claim", claim):
+        return load_claim(folder / str(claim), given)
+    return load_claim(fields.text("claim"), given)
+
+
+def _columns(columns: object, digits: int) -> tuple[FormulaColumn | EstimateColumn, ...]:
+    if isinstance(columns, Mapping):
+        columns = [
+            {"name": name, **(entry if isinstance(entry, Mapping) else {"formula": entry})}
+            for name, entry in columns.items()
+        ]
+    if not isinstance(columns, list | tuple):
+        raise InputError("columns must be a list of tables, or a table of names and formulas")
+    return tuple(_column(entry, f"column {i}", digits) for i, entry in enumerate(columns, 1))
+
+
+def _column(entry: object, what: str, digits: int) -> FormulaColumn | EstimateColumn:
+    if isinstance(entry, Mapping) and "estimate" in entry:
+        fields, own = Fields(entry, entry, what), ("name", "estimate", "digits")
+        options = {key: value for key, value in entry.items() if key not in own}
+        name, estimate = fields.text("name"), fields.text("estimate")
+        return EstimateColumn(name, estimate, _digits(fields, digits), options)
+    fields = Fields(entry, _COLUMN_KEYS, what)
+    rounding = fields.choice("round", ROUNDINGS)
+    if "decimals" not in fields:
+        style = Style(rounding, _digits(fields, digits))
+    elif "digits" in fields:
+        raise InputError(f"give digits or decimals in {what}, not both")
+    else:
+        places = value_text(fields.get("decimals"), "decimals")
+        style = Style(rounding, read_integer(places, "decimals", least=0, most=limits.DIGITS), True)
+    published = fields.optional_text("published")
+    if published is not None and rounding == "interval":
+        raise InputError(f"a published figure in {what} is a bound: round it up or down")
+    return FormulaColumn(fields.text("name"), fields.text("formula"), style, published)
