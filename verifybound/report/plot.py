@@ -1,0 +1,96 @@
+"""`plot`: a sweep as a Matplotlib figure, as a file, or as JSON."""
+
+import io
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from verifybound.checker.numbers import NumberLike
+from verifybound.claims.loading import ClaimLike
+from verifybound.errors import InputError
+from verifybound.extras import require_extra
+from verifybound.files import PathLike, atomic_writer
+from verifybound.jobs.executor import Executor
+from verifybound.progress import Progress, no_progress
+from verifybound.report.page import Page
+from verifybound.sweeps.sweep import Sweep, sweep
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Without a date or a random id, the same figure has the same bytes.
+_METADATA: dict[str, dict[str, None]] = {
+    "pdf": {"CreationDate": None},
+    "svg": {"Date": None},
+    "png": {},
+}
+
+
+def plot(
+    claim: ClaimLike,
+    values: Mapping[str, object],
+    *,
+    given: str | Iterable[str] = (),
+    points: NumberLike | None = None,
+    executor: Executor | None = None,
+    progress: Progress = no_progress,
+) -> "Figure":
+    """Both sides of a claim along one variable, or a map of its verdicts over two.
+
+    The arguments are those of `sweep`.
+    """
+    require_extra("plot", "matplotlib")
+    found = sweep(claim, values, given=given, points=points, executor=executor, progress=progress)
+    return sweep_figure(found)
+
+
+def sweep_figure(result: Sweep) -> "Figure":
+    require_extra("plot", "matplotlib")
+    from verifybound.report.plot_drawing import draw
+
+    return draw(result)
+
+
+def figure_format(path: PathLike) -> str:
+    found = Path(path).suffix.lower().removeprefix(".")
+    if found not in _METADATA:
+        raise InputError(f"a figure is .pdf, .svg or .png, and {path} is not")
+    return found
+
+
+def write_figure(figure: "Figure", path: PathLike) -> None:
+    import matplotlib
+
+    form, stream = figure_format(path), io.BytesIO()
+    # Publishers refuse Matplotlib's default Type 3 fonts.
+    with matplotlib.rc_context({"svg.hashsalt": "verifybound", "pdf.fonttype": 42}):
+        figure.savefig(stream, format=form, dpi=200, metadata=_METADATA[form])
+    with atomic_writer(path) as target:
+        target.write(stream.getvalue())
+
+
+def sweep_json(result: Sweep) -> dict[str, object]:
+    names = [axis.name for axis in result.axes]
+    return {
+        "claim": result.claim.statement,
+        "fixed": dict(result.fixed),
+        "axes": names,
+        "points": [
+            {
+                "values": dict(zip(names, point.at, strict=True)),
+                "verdict": point.verdict,
+                "hypotheses": point.hypotheses,
+                "sides": dict(zip(result.sides, point.sides, strict=True)),
+            }
+            for point in result.points
+        ],
+    }
+
+
+def sweep_page(result: Sweep) -> Page:
+    counts = Counter((point.verdict, point.hypotheses) for point in result.points)
+    rows = [(*pair, count) for pair, count in sorted(counts.items())]
+    page = Page().heading(result.claim.title or result.claim.statement)
+    page.table(("verdict", "hypotheses", "points"), rows)
+    return page.paragraph("Each point is certified. For the values between them, use prove.")

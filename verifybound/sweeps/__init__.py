@@ -1,0 +1,1 @@
+"""A claim over a grid of values: the data behind plots."""
