@@ -88,7 +88,7 @@ def _subsampled_gaussian(
     return filled("log(a)/(b - 1)", moment, arguments[0])
 
 
-def _laplace(arguments: tuple[Node, ...], order: Interval) -> Node | None:
+def _laplace(arguments: tuple[Node, ...], order: Interval) -> Node:
     from_one, from_half = order - ONE, order + order - ONE
     if from_one.is_zero:
         return filled("1/b + exp(-1/b) - 1", *arguments)
@@ -96,7 +96,10 @@ def _laplace(arguments: tuple[Node, ...], order: Interval) -> Node | None:
         return filled("1/b - 2*log(1 + 1/(2*b))", *arguments)
     if from_one.is_nonzero and from_half.is_nonzero:
         return filled("log((a*exp((a - 1)/b) + (a - 1)*exp(-a/b))/(2*a - 1))/(a - 1)", *arguments)
-    return None
+    # The form that privacy.closed_forms evaluates, which holds at every order.
+    w = tree.divide(tree.call("_expm1_ratio", filled("(1 - 2*a)/b", *arguments)), arguments[1])
+    ratio = tree.call("_log1p_ratio", filled("(1 - a)*b", arguments[0], w))
+    return filled("1/a - b*c", arguments[1], w, ratio)
 
 
 def _bernoulli(arguments: tuple[Node, ...], order: Interval) -> Node | None:

@@ -68,6 +68,7 @@ _LOGARITHM = (Parameter(POSITIVE, "the argument of a logarithm must be above 0")
 _ABOVE_MINUS_ONE = (Parameter(elementary.ABOVE_MINUS_ONE, "its argument must be above -1"),)
 _ORDER = Parameter(POSITIVE, "the order must be above 0")
 _RATE = Parameter(UNIT, "the sample rate must be between 0 and 1")
+_SCALE = Parameter(POSITIVE, "the scale must be above 0")
 _SIGMA = Parameter(POSITIVE, "sigma must be above 0")
 
 # Division, powers and sums have domains of another shape, which the evaluator holds.
@@ -98,7 +99,7 @@ FUNCTIONS: Mapping[str, Function] = MappingProxyType(
         "renyi_gaussian": Function(closed_forms.renyi_gaussian, (_ORDER, _SIGMA), True),
         "renyi_laplace": Function(
             closed_forms.renyi_laplace,
-            (_ORDER, Parameter(POSITIVE, "the scale must be above 0")),
+            (_ORDER, _SCALE),
             True,
         ),
         "renyi_bernoulli": Function(
@@ -125,6 +126,7 @@ FUNCTIONS: Mapping[str, Function] = MappingProxyType(
             True,
         ),
         "_subsampled_ratio": Function(_subsampled_ratio, (_ORDER, _RATE, _SIGMA)),
+        "_laplace_ratio": Function(closed_forms.laplace_ratio, (_ORDER, _SCALE)),
         "_log1p_ratio": Function(elementary.log1p_ratio, _ABOVE_MINUS_ONE),
         "_expm1_ratio": Function(elementary.expm1_ratio),
         # The size of a monotone function's derivative, of which only the sign is known.

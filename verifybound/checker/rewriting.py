@@ -35,11 +35,8 @@ def _factor_out(node: Call) -> Node:
         case Call("renyi_subsampled_gaussian", arguments):
             rest = Call("_subsampled_ratio", arguments)
             return tree.multiply(filled("a*b^2/c^2", *arguments), rest)
-        case Call("renyi_laplace", (order, scale)):
-            # The form that privacy.closed_forms evaluates: t − w·log1p((1 − λ)w)/((1 − λ)w).
-            w = tree.divide(tree.call("_expm1_ratio", filled("(1 - 2*a)/b", order, scale)), scale)
-            ratio = tree.call("_log1p_ratio", filled("(1 - a)*b", order, w))
-            return filled("1/a - b*c", scale, w, ratio)
+        case Call("renyi_laplace", arguments):
+            return tree.multiply(filled("a/b^2", *arguments), Call("_laplace_ratio", arguments))
         case Call("log1p" | "expm1" as function, (small,)):
             return tree.multiply(small, tree.call(f"_{function}_ratio", small))
         case Call("log", (Call("add", terms),)) if tree.ONE in terms:

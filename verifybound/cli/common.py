@@ -63,6 +63,9 @@ Ranges = Annotated[
         metavar="[NAME=RANGE]...", help="Ranges such as [1,64], (0,1] or int[1,9], or values."
     ),
 ]
+Certificate = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write a certificate for recheck.")
+]
 Timeout = Annotated[str, typer.Option(metavar="SECONDS", help="Give up after this long.")]
 
 # A formula may begin with a minus sign, so it must not be taken for an option.

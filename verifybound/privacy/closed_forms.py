@@ -19,6 +19,7 @@ from verifybound.rigor.interval import (
 )
 
 _TWO = Interval.exactly(2)
+_HALF = _TWO.reciprocal()
 _GUARD_BITS = 16
 
 _Corner = tuple[fmpq | None, ...]
@@ -63,6 +64,24 @@ def _laplace_at(order: fmpq | None, shift: fmpq | None) -> Interval:
         t = Interval.around(shift)
         w = t * elementary.expm1_ratio(Interval.around((1 - 2 * order) * shift))
         return t - w * elementary.log1p_ratio(w * Interval.around(1 - order))
+
+
+def laplace_ratio(order: Interval, scale: Interval) -> Interval:
+    """The Laplace divergence over λt², where t = 1/b: the part that does not vanish.
+
+    dD/dt = λt/(t/2 + x·coth x) with x = |λ − 1/2|·t. So the ratio is at most 1/2, and it falls
+    with t and with |λ − 1/2|.
+    """
+    distance, shift = abs(order - _HALF), scale.reciprocal()
+    highest, lowest = zip(distance.rational_ends(), shift.rational_ends(), strict=True)
+    return _between(_laplace_ratio_at, lowest, highest).narrowed(POSITIVE).narrowed(at_most(_HALF))
+
+
+def _laplace_ratio_at(distance: fmpq | None, shift: fmpq | None) -> Interval:
+    if distance is None or not shift:
+        return NONNEGATIVE
+    order = distance + fmpq(1, 2)
+    return _laplace_at(order, shift) / Interval.around(order * shift**2)
 
 
 def gaussian_delta(epsilon: Interval, sigma: Interval) -> Interval:

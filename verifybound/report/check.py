@@ -1,7 +1,7 @@
 """The verdict at a point as text and JSON."""
 
 from verifybound.checker.point import CheckResult, ComparisonResult
-from verifybound.report.common import add_assumptions, enclosure_json, looseness
+from verifybound.report.common import add_assumptions, assignments, enclosure_json, looseness
 from verifybound.report.page import Page
 
 _MEANINGS = {
@@ -55,7 +55,7 @@ def check_page(result: CheckResult, digits: int) -> Page:
     claim, page = result.claim, Page()
     if claim.title:
         page.heading(claim.title)
-    values = " ".join(f"{name}={value}" for name, value in result.values.items())
+    values = assignments(result.values)
     fields: list[tuple[str, object]] = [("claim", claim.statement)]
     fields += [("at", values)] * bool(values)
     fields += [("verdict", result.verdict), ("hypotheses", result.hypotheses)]

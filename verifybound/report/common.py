@@ -1,9 +1,10 @@
 """Pieces that several reports share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
 from verifybound.accounting.run import NEIGHBOURS, SAMPLING, Run
+from verifybound.language.claim import Claim
 from verifybound.report.page import Page
 from verifybound.rigor.enclosure import Enclosure, decimal_down, exact_text
 
@@ -45,3 +46,23 @@ def add_assumptions(page: Page, assumptions: Iterable[str]) -> Page:
         if lines
         else page
     )
+
+
+def assignments(values: Mapping[str, object]) -> str:
+    return " ".join(f"{name}={value}" for name, value in values.items())
+
+
+def claim_fields(claim: Claim, region: Mapping[str, str]) -> list[tuple[str, object]]:
+    fields: list[tuple[str, object]] = [("claim", claim.statement)]
+    fields += [("given", hypothesis) for hypothesis in claim.hypotheses]
+    fields += [("where", f"{name} = {text}") for name, text in claim.definitions]
+    return fields + [("region", assignments(region))] * bool(region)
+
+
+def claim_json(claim: Claim, region: Mapping[str, str]) -> dict[str, object]:
+    return {
+        "claim": claim.statement,
+        "given": list(claim.hypotheses),
+        "region": dict(region),
+        "assumptions": list(claim.assumptions),
+    }

@@ -85,7 +85,18 @@ def widest_split(task: Task, goal: Goal) -> str | None:
     # An enclosure can blame one variable for ever for what only two of them do together.
     if _breadth(box[chosen]) < _breadth(box[broadest]) / 2**12:
         chosen = broadest
-    return split_step(chosen, points.middle(box[chosen]))
+    return _peeling_split(chosen, box[chosen]) or split_step(chosen, points.middle(box[chosen]))
+
+
+def _peeling_split(name: str, side: Side) -> str | None:
+    """A side that has shrunk onto a simple closed end may have a jump there, as floor has."""
+    if side.interval.is_bounded:
+        for end, is_low in ((Fraction(side.low), True), (Fraction(side.high), False)):
+            if end in side and end.denominator**2 * (side.high - side.low) < 1e-4 * min(
+                abs(end), 1
+            ):
+                return split_step(name, end, point_goes_left=is_low)
+    return None
 
 
 def _most_to_blame(task: Task, goal: Goal, names: list[str]) -> str:

@@ -1,0 +1,32 @@
+"""`verifybound recheck`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from verifybound.cli import common
+
+
+def command(
+    certificate: Annotated[
+        Path, typer.Argument(metavar="CERTIFICATE", help="From prove, sharpen or table.")
+    ],
+    as_json: common.Json = False,
+) -> None:
+    """Replay a certificate, trusting no number in it.
+
+    Exits 0 if it replays, whether it certifies a proof, a refutation or a table, and 2 if not.
+
+    \b
+    Example:
+      verifybound recheck proofs/lemma-1/bounded.json
+    """
+    from verifybound.checker.recheck import recheck
+
+    with common.progress_bar("replayed") as progress:
+        replay = recheck(certificate, progress=progress)
+
+    from verifybound.report.replay import replay_json, replay_page
+
+    common.emit(as_json, lambda: replay_json(replay), lambda: replay_page(replay))

@@ -1,0 +1,135 @@
+"""Proofs, refutations, best constants and replays as text and JSON."""
+
+import shlex
+from collections.abc import Sequence
+from fractions import Fraction
+
+from verifybound.report.common import (
+    add_assumptions,
+    assignments,
+    claim_fields,
+    claim_json,
+    enclosure_json,
+)
+from verifybound.report.page import WIDTH, Page
+from verifybound.rigor.enclosure import DEFAULT_DIGITS, exact_text
+from verifybound.search.prove import ProofResult
+from verifybound.search.sharpen import MOST_DIGITS, SharpenResult
+
+_METHOD = "interval branch and bound in Arb, replayed by the checker"
+_BOXES_SHOWN = 5
+_LONGEST_BOX_SHOWN = 3 * WIDTH
+
+
+def check_command(result: ProofResult, reference: str, given: Sequence[str] = ()) -> str | None:
+    """The command that confirms the counterexample. `reference` is how the claim was named."""
+    if result.counterexample is None:
+        return None
+    values = [f"{name}={value}" for name, value in result.counterexample.items()]
+    conditions = [word for condition in given for word in ("--given", condition)]
+    return shlex.join(["verifybound", "check", reference, *values, *conditions])
+
+
+def _wrapped(command: str) -> str:
+    """Broken between words, with backslashes, so that it can still be pasted."""
+    lines = [""]
+    for word in map(shlex.quote, shlex.split(command)):
+        if lines[-1].strip() and len(lines[-1]) + len(word) + 2 > WIDTH:
+            lines.append("  ")
+        lines[-1] += f"{word} "
+    return "\\\n".join(lines).rstrip()
+
+
+def _counterexample_json(result: ProofResult | None) -> dict[str, str] | None:
+    if result is None or result.counterexample is None:
+        return None
+    return {name: value.text for name, value in result.counterexample.items()}
+
+
+def proof_json(result: ProofResult, command: str | None) -> dict[str, object]:
+    check = result.check
+    return {
+        **claim_json(result.claim, result.region),
+        "verdict": result.verdict,
+        "hypotheses": result.hypotheses,
+        "counterexample": _counterexample_json(result),
+        "check_command": command,
+        "lhs": None if check is None else enclosure_json(check.lhs, DEFAULT_DIGITS),
+        "rhs": None if check is None else enclosure_json(check.rhs, DEFAULT_DIGITS),
+        "reason": result.reason or None,
+        "method": _METHOD,
+        "steps": result.steps,
+        "proved_share": result.proved_share,
+        "boxes_left": result.boxes_left,
+        "open_boxes": [dict(box) for box in result.open_boxes],
+    }
+
+
+def proof_page(result: ProofResult, command: str | None) -> Page:
+    page = Page().heading(result.claim.title) if result.claim.title else Page()
+    outcome = [("verdict", result.verdict), ("hypotheses", result.hypotheses)]
+    page.fields([*claim_fields(result.claim, result.region), *outcome])
+    if result.verdict == "holds":
+        scope = " that meets the hypotheses" * bool(result.claim.hypotheses)
+        page.paragraph(f"Proved at every point of the region{scope}, in {result.steps} step(s).")
+    elif result.check is not None:
+        sides = [("lhs", result.check.lhs), ("rhs", result.check.rhs)]
+        page.fields([("counterexample", assignments(result.check.values)), *sides])
+        if command:
+            page.paragraph("Confirm it with:").verbatim(_wrapped(command))
+    else:
+        page.paragraph(f"No verdict: {result.reason}.")
+        _add_open_boxes(page, result)
+    if result.verdict == "fails" and result.claim.note:
+        page.paragraph(result.claim.note)
+    return add_assumptions(page, result.claim.assumptions)
+
+
+def _add_open_boxes(page: Page, result: ProofResult) -> None:
+    if result.boxes_left:
+        boxes = [assignments(box) for box in result.open_boxes[:_BOXES_SHOWN]]
+        shown = [
+            ("", box if len(box) < _LONGEST_BOX_SHOWN else "(too long: see --json)")
+            for box in boxes
+        ]
+        share = f"{result.proved_share:.4%} of the region, by size"
+        page.fields(
+            [("proved", share), ("boxes left", f"{result.boxes_left}, the largest:"), *shown]
+        )
+
+
+def _exact(value: Fraction | None) -> str | None:
+    return None if value is None else exact_text(value)
+
+
+def sharpen_json(result: SharpenResult) -> dict[str, object]:
+    return {
+        **claim_json(result.claim, result.region),
+        "constant": result.constant,
+        "best": enclosure_json(result.best, 2 * MOST_DIGITS),
+        "proved_at": _exact(result.proved_at),
+        "refuted_at": _exact(result.refuted_at),
+        "counterexample": _counterexample_json(result.refutation),
+        "settled": result.settled,
+        "exhaustive": result.exhaustive,
+        "reason": result.reason or None,
+        "method": _METHOD,
+    }
+
+
+def sharpen_page(result: SharpenResult) -> Page:
+    page, name = Page().fields(claim_fields(result.claim, result.region)), result.constant
+    if result.best is None:
+        return page.paragraph(f"No best {name} was found: {result.reason}.")
+    page.fields(
+        [
+            (f"best {name}", result.best.text(2 * MOST_DIGITS)),
+            ("proved at", f"{name}={_exact(result.proved_at)}"),
+            ("refuted at", assignments(_counterexample_json(result.refutation) or {})),
+        ]
+    )
+    if not result.settled:
+        page.paragraph(f"Fewer digits than asked for: {result.reason}.")
+    if not result.exhaustive:
+        page.paragraph(f"The claim was not shown to fail at every {name} past the refuted one.")
+    return add_assumptions(page, result.claim.assumptions)
