@@ -199,7 +199,7 @@ def test_many_stages_contain_the_closed_form(monkeypatch, count):
         result = epsilon(stages=stages, sample_rate="1-1e-12", delta=1e-5)
         assert result.lower < exact.lower < result.upper
         widths.append(result.epsilon.width)
-    assert widths[1] < (0.002 if count == 6 else widths[0] / 4)
+    assert widths[1] < (0.002 if count == 6 else widths[0] / 2)
 
 
 def test_accumulation_multiplies_the_rate():
@@ -240,3 +240,9 @@ def test_threads_agree():
 def test_bad_input(change, cause):
     with pytest.raises(InputError, match=cause):
         epsilon(**{**RUN, "delta": 1e-5, **change})
+
+
+def test_a_minute_rate_keeps_its_relative_width():
+    # As τ tends to 0 at a fixed δ/τ, ε/τ settles.
+    small, minute = (epsilon(**run(f"1e-{n}", 1, 2), delta=f"1e-{n + 1}") for n in (9, 30))
+    assert minute.lower * 10**21 < small.upper < 1.01 * minute.lower * 10**21

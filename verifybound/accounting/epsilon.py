@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -29,6 +29,7 @@ from verifybound.rigor.real import Real
 _BITS_FOR_A_CLOSE_CLAIM = 4096
 # Above this ε, the Rényi bound comes within the usual width of the true value.
 _RENYI_IS_CLOSE = 1000
+_QUICK_RATE = Fraction(1, 10**20)
 
 _WHY_ZERO = (
     "ε is 0 because δ is at least the total variation between the outputs with and without "
@@ -223,10 +224,16 @@ def enclosed(
     is_huge = found.lower > _RENYI_IS_CLOSE and not found.has_digits(6)
     is_wide = found.width > max(goal(found), quantity.usual_width(found), found.lower / 100)
     if (is_huge or is_wide) and orders.has_divergence(stages):
-        bound, order = quantity.by_renyi(stages, given, "rdp")
+        bound, order = quantity.by_renyi([*map(_with_quick_rate, stages)], given, "rdp")
         if bound.upper < found.upper:
             return Enclosure(found.lower, bound.upper), order
     return found, None
+
+
+def _with_quick_rate(stage: Stage) -> Stage:
+    """Minute rates make the divergence slow, and a higher rate can only raise the bound."""
+    is_minute = 0 < stage.sample_rate.enclosure().upper < _QUICK_RATE
+    return replace(stage, sample_rate=Real.of(_QUICK_RATE)) if is_minute else stage
 
 
 def _verdict(found: Enclosure, claim: Real) -> Verdict:

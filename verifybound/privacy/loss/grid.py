@@ -27,7 +27,7 @@ from verifybound.rigor.balls import arb, working_bits
 _POINTS_PER_LAYER = 24
 _CUTS_PER_DEVIATION = 2
 # Each layer spans four times the last, so this bounds how many there are.
-_MOST_DEVIATIONS = 2**20
+_MOST_DEVIATIONS = 2**26
 
 _CHANCE = arb(0.5, 0.5)
 _WORK_OF_A_CALL = 4000

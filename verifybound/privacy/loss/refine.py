@@ -88,7 +88,7 @@ def _refine_grids(
     stages: Sequence[Stage], read: Reader, bits: int, goal: Goal, budget: Budget
 ) -> Enclosure:
     """Nothing here can make an enclosure wrong: it picks grids, and intersects what they give."""
-    guard = max(magnitude(s.sample_rate) + 2 * magnitude(s.noise_multiplier) for s in stages)
+    guard = 2 * max(magnitude(s.sample_rate) + magnitude(s.noise_multiplier) for s in stages)
     numbers = (number for s in stages for number in (s.sample_rate, s.noise_multiplier))
     if guard > _MOST_GUARD_BITS or any(number.enclosure().lower <= 0 for number in numbers):
         return _UNKNOWN
@@ -96,7 +96,7 @@ def _refine_grids(
 
     def attempt(direction: Direction, resolution: int) -> _Attempt:
         fine_bits = bits + 2 * resolution.bit_length() + 4
-        with precision(fine_bits + guard + 2 * (steps * resolution).bit_length() + 32):
+        with precision(fine_bits + guard + 2 * (steps * resolution).bit_length() + 40):
             composer = Composer(stages, resolution, fine_bits)
             run = composer.compose(direction)
             found = read(run)
