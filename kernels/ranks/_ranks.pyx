@@ -162,7 +162,7 @@ cdef class Index:
         return self.scan(FIND_NEAREST, queries, rows, 0, 0, stop, level)[0]
 
     def farthest(self, queries, rows, double floor, Stop stop not None, int level):
-        """Each query's farthest row. It may be -1 if every row is closer than `floor`."""
+        """Each query's farthest row. If all are closer than `floor`: -1 or any row."""
         return self.scan(FIND_FARTHEST, queries, rows, 0, floor, stop, level)[0]
 
     def distance_bounds(self, point, int level):

@@ -73,7 +73,8 @@ typedef struct {
 
 static inline Range l1_thresholds(Range reference, double codes_per_unit, L1Errors errors) {
     double outside = errors.outside, residual = errors.residual;
-    double low = reference.low * codes_per_unit, high = reference.high * codes_per_unit;
+    double low = fmin(reference.low * codes_per_unit, DBL_MAX);
+    double high = reference.high * codes_per_unit;
     double margin = residual + ETA * (residual + outside) + 1;
     Range thresholds = {low * (1 - ETA) - outside - margin, high * (1 + ETA) - outside + margin};
     return thresholds;

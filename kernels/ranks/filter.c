@@ -3,27 +3,34 @@
 
 #include "work.h"
 
-static void fetch_ahead(Work *work) {
 #ifdef __GNUC__
-    const Matrix *matrix = &work->index->matrix;
-    Lookahead *ahead = &work->lookahead;
-    size_t bytes = matrix->columns * (matrix->is_double ? sizeof(double) : sizeof(float));
-    for (size_t line = 0; line < ahead->lines_per_tile && ahead->row < ahead->end; line++) {
-        __builtin_prefetch((const char *)matrix->data + *ahead->row * bytes + ahead->offset, 0, 2);
-        if ((ahead->offset += CACHE_LINE) >= bytes) ahead->offset = 0, ahead->row++;
-    }
+#define PREFETCH(address, cache) __builtin_prefetch(address, 0, cache)
 #else
-    (void)work;
+#define PREFETCH(address, cache) ((void)(address))
 #endif
+enum { TO_SECOND_CACHE = 2, TO_FIRST_CACHE = 3 };
+
+static size_t row_bytes(const Matrix *matrix) {
+    return matrix->columns * (matrix->is_double ? sizeof(double) : sizeof(float));
 }
 
-/* L2 reads every row's values. L1 probably will if it did for the block before. */
+static void fetch_ahead(Work *work) {
+    const char *values = work->index->matrix.data;
+    Lookahead *ahead = &work->lookahead;
+    size_t bytes = row_bytes(&work->index->matrix);
+    for (size_t line = 0; line < ahead->lines_per_tile && ahead->row < ahead->end; line++) {
+        PREFETCH(values + *ahead->row * bytes + ahead->offset, TO_SECOND_CACHE);
+        if ((ahead->offset += CACHE_LINE) >= bytes) ahead->offset = 0, ahead->row++;
+    }
+}
+
+/* L2 reads every row's values. L1 probably will if it read many of the block before. */
 static void plan_lookahead(Work *work, size_t next) {
     const Index *index = work->index;
     const uint32_t *was_read = work->block.has_fine_codes;
     int is_needed = index->metric == METRIC_L2 || (was_read[0] & was_read[1] & was_read[2]);
     size_t count = is_needed ? smaller(BLOCK, work->scan->row_count - next) : 0;
-    size_t bytes = work->columns * (index->matrix.is_double ? sizeof(double) : sizeof(float));
+    size_t bytes = row_bytes(&index->matrix);
     size_t width = work->path->tile[index->metric].width;
     size_t tiles = round_up(work->scan->queries.rows, width) / width;
     Lookahead ahead = {work->scan->rows + next, work->scan->rows + next + count, 0,
@@ -95,17 +102,46 @@ static void make_fine_codes(Work *work, size_t mask, const Verdicts *verdicts, s
     block->has_fine_codes[mask] |= needed;
 }
 
-static void refine_panel(Work *work, size_t first, size_t count, Verdicts verdicts[MASKS]) {
+/* Judges again, by their fine codes, the rows that are open for one query. */
+static void refine_query(Work *work, const FineQuery *query, size_t q, Verdicts verdicts[MASKS]) {
     const Block *block = &work->block;
+    const int16_t *codes[BLOCK + FINE_ROWS];
+    int32_t rows[BLOCK], sums[BLOCK + FINE_ROWS], closer = 0;
+    size_t count = 0;
+    for (size_t m = 0; m < MASKS; m++) {
+        for (uint32_t open = verdicts[m].open[q]; open; open &= open - 1, count++) {
+            rows[count] = (int32_t)m * MASK_ROWS + lowest_bit(open);
+            codes[count] = block->wide_codes + rows[count] * work->wide_stride;
+        }
+        verdicts[m].open[q] = 0;
+    }
+    if (!count) return;
+    for (size_t i = 0; i < FINE_ROWS; i++) codes[count + i] = query->codes;
+    work->path->fine_sums(query->codes, codes, count, work->wide_stride, sums);
+    for (size_t i = 0; i < count; i++) {
+        int32_t row = rows[i], slack = block->fine_slacks[row];
+        int is_closer = sums[i] + slack < query->near, is_farther = sums[i] - slack > query->far;
+        closer += is_closer;
+        if (!(is_closer | is_farther))
+            verdicts[row / MASK_ROWS].open[q] |= UINT32_C(1) << row % MASK_ROWS;
+    }
+    verdicts[0].closer[q] += closer;
+}
+
+static int has_open_rows(const Verdicts verdicts[MASKS], size_t q) {
+    uint32_t open = 0;
+    for (size_t m = 0; m < MASKS; m++) open |= verdicts[m].open[q];
+    return open != 0;
+}
+
+static void refine_panel(Work *work, size_t first, size_t count, Verdicts verdicts[MASKS]) {
     for (size_t m = 0; m < MASKS; m++) make_fine_codes(work, m, &verdicts[m], count);
-    for (size_t q = 0; q < count; q++)
-        for (size_t m = 0; m < MASKS; m++)
-            if (verdicts[m].open[q])
-                verdicts[m].open[q] = work->path->refine(
-                    &work->fine_queries[first + q],
-                    block->wide_codes + m * MASK_ROWS * work->wide_stride,
-                    block->fine_slacks + m * MASK_ROWS, work->wide_stride, verdicts[m].open[q],
-                    &verdicts[m].closer[q]);
+    for (size_t q = 0; q < count; q++) {
+        if (q + 1 < count && has_open_rows(verdicts, q + 1))
+            for (size_t i = 0; i < work->wide_stride; i += CACHE_LINE / sizeof(int16_t))
+                PREFETCH(work->fine_queries[first + q + 1].codes + i, TO_FIRST_CACHE);
+        refine_query(work, &work->fine_queries[first + q], q, verdicts);
+    }
 }
 
 void filter_panel(Work *work, size_t first, size_t count, Verdicts verdicts[MASKS]) {

@@ -6,13 +6,13 @@
 #include "ranks.h"
 
 /* A panel of queries meets a block of rows. One mask has a bit for each of MASK_ROWS rows. */
-enum { PANEL = 64, BLOCK = 96, TILE_ROWS = 6, MASK_ROWS = 32, MASKS = BLOCK / MASK_ROWS };
+enum { PANEL = 64, BLOCK = 192, TILE_ROWS = 6, MASK_ROWS = 32, MASKS = BLOCK / MASK_ROWS };
 
 /* L1 has coarse codes, which are stored with COARSE_REACH + 1 added, and fine ones, which are
  * FINE_STEPS times as close together. Both run from -reach to reach. */
 enum { COARSE_REACH = 127, FINE_REACH = 16383, FINE_STEPS = 64 };
 /* Fine codes are padded to whole groups. Past MOST_FINE_COLUMNS, their sums could overflow. */
-enum { FINE_GROUP = 64, MOST_FINE_COLUMNS = 1 << 13 };
+enum { FINE_ROWS = 4, FINE_GROUP = 32, MOST_FINE_COLUMNS = 1 << 13 };
 
 enum { L2_CODE_NORM = 32000 };
 
@@ -71,9 +71,9 @@ typedef struct {
                         Verdicts *verdicts);
     void (*classify_l2)(const int32_t *sums, const L2Row *row, double dot_slack, uint32_t bit,
                         const L2Panel *panel, Verdicts *verdicts);
-    /* Judges the `open` rows by their fine codes: counts the closer, and returns the still open. */
-    uint32_t (*refine)(const FineQuery *query, const int16_t *rows, const int32_t *slacks,
-                       size_t stride, uint32_t open, int32_t *closer);
+    /* The sums of absolute differences of fine codes, for `count` rows rounded up to FINE_ROWS. */
+    void (*fine_sums)(const int16_t *query, const int16_t *const *rows, size_t count,
+                      size_t stride, int32_t *sums);
 } Path;
 
 static inline int lowest_bit(uint32_t mask) {

@@ -42,7 +42,7 @@ typedef struct {
     int64_t *references;
     /* FIND_RANK: how many rows are closer, and how many are as close with a lower index. */
     int64_t *closer, *tied_before;
-    /* FIND_FARTHEST may give -1 for a query whose rows are all closer than this. */
+    /* For a query whose rows are all closer than this, FIND_FARTHEST gives -1 or any row. */
     double floor;
     /* Another thread sets this to abandon the scan. */
     const volatile uint8_t *stop;

@@ -7,7 +7,7 @@ from typing import Literal
 
 from verifybound.display import Displayed
 from verifybound.privacy.events import Stage
-from verifybound.privacy.loss.tight import tight_epsilon
+from verifybound.privacy.loss.tight import tight_epsilon, usual_epsilon_width
 from verifybound.rigor.balls import precision
 from verifybound.rigor.enclosure import Enclosure, End
 from verifybound.rigor.real import Real
@@ -84,4 +84,5 @@ def _gaussian_epsilon(ratio: End, delta: Real) -> Enclosure:
     if ratio == 0 or isinstance(ratio, float):
         return _point(ratio)
     with precision(_BITS):
-        return tight_epsilon([Stage(Real.of(1), Real.of(1 / ratio), 1)], delta)
+        release = Stage(Real.of(1), Real.of(1 / ratio), 1)
+        return tight_epsilon([release], delta, usual_epsilon_width)

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -34,24 +35,23 @@ def farthest_pair(
     if all((matrix[first] == matrix[0]).all() for first in range(len(matrix))):
         return FarthestPair(Fraction(0), (0, 0))
     search = _Search(index, matrix, is_l2)
-    search.best = search.improve(np.asarray(search.rows[:1]), search.rows, Stop())
+    search.best = search.improve(search.rows[:1], search.rows, Stop())
     # Row i, in order of falling radius, meets the later rows that are far enough out.
     partners = np.maximum(search.partner_count(search.radii) - np.arange(len(matrix)), 0)
     chunks = query_chunks(int(np.count_nonzero(partners)), matrix.shape[1], threads)
     done, total = 0.0, float(partners.sum())
-    for chunk, found in zip(chunks, in_threads(search.scan, chunks, threads), strict=True):
-        search.best = min(search.best, found, key=FarthestPair.order)
-        done += float(partners[chunk].sum())
-        progress(done, total)
+    with closing(in_threads(search.scan, chunks, threads)) as scanned:
+        for chunk, found in zip(chunks, scanned, strict=True):
+            search.best = min(search.best, found, key=FarthestPair.order)
+            done += float(partners[chunk].sum())
+            progress(done, total)
     return search.best
 
 
-def largest_norm(index: Index, matrix: Floats, threads: int) -> Fraction:
+def largest_norm(index: Index, matrix: Floats) -> Fraction:
     """The largest distance of a row from zero; squared under L2."""
     zero, rows = np.zeros((1, matrix.shape[1])), np.arange(len(matrix), dtype=np.int64)
-    (found,) = in_threads(
-        lambda level, stop: index.farthest(zero, rows, 0, stop, level), [kernel_level()], threads
-    )
+    found = index.farthest(zero, rows, 0, Stop(), kernel_level())
     return index.exact_distance(zero[0], matrix[found[0]].astype(np.float64))
 
 

@@ -145,7 +145,7 @@ class Vocabulary:
 
     def largest_norm(self) -> Enclosure:
         """The largest norm of a row. Under L1 both ends are the exact value."""
-        return self._length(largest_norm(self._index, self._matrix, 1))
+        return self._length(largest_norm(self._index, self._matrix))
 
     def _farthest_pair(self, threads: int | None, progress: Progress) -> FarthestPair:
         count = self._thread_count(threads)
