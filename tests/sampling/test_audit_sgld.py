@@ -87,6 +87,15 @@ def test_a_bound_can_be_violated_where_the_lemma_is_silent():
     assert not result.exceeds_reduction
 
 
+def test_a_violation_shows_even_where_other_batches_hide_most_of_it():
+    """The empty batch alone would give a divergence near 140."""
+    matrix = [[0.5]] * 99 + [[1.0]]
+    given = {"batch_size": 5, "step_size": 300, "divide_by": "realised", "samples": 5000}
+    (result,) = audit_sgld(matrix, **given).results
+    assert result.finding == "violated"
+    assert result.estimate.value - 1 < result.estimate.low < 100 < result.estimate.high
+
+
 def test_few_samples_are_inconclusive():
     assert audit_sgld(**COUNTEREXAMPLE, divide_by="realised", samples=3).finding == "inconclusive"
 

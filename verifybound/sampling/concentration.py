@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-# The best bet depends on the variance, so the risk is shared among all of these.
+# The best bet depends on the variance, so each end's risk is shared among all of these, with one
+# share over for the large bets.
 _BETS = [2.0**-j for j in range(1, 21)]
+_LARGE_BETS = 400
 # Covers the rounding of the sums, and of this module's own arithmetic.
 _ROUNDING = 1e-9
 
@@ -21,9 +23,19 @@ def mean_interval(
 
     `centre` is any guess at the mean, in [0, bound], that was fixed before sampling.
     """
-    price = math.log(2 * len(_BETS)) - math.log(risk)
+    price = math.log(2 * (len(_BETS) + 1)) - math.log(risk)
     gross = squares + count * centre**2
     spread = (np.maximum(gross - 2 * centre * total, 0) + _ROUNDING * gross) / bound**2
     margins = [(price + (-math.log1p(-bet) - bet) * spread) / bet for bet in _BETS]
     margin = bound * np.min(margins, axis=0) * (1 + _ROUNDING) + _ROUNDING * total
-    return np.maximum(total - margin, 0) / count, np.minimum((total + margin) / count, bound)
+    least = np.maximum(total - margin, total - _large_bet_margin(total, squares, bound, price))
+    return np.maximum(least, 0) / count, np.minimum((total + margin) / count, bound)
+
+
+def _large_bet_margin(total: Floats, squares: Floats, bound: Floats, price: float) -> Floats:
+    """A lower end needs only that no sample is negative, so it stays tight under a loose bound."""
+    price += math.log(_LARGE_BETS)
+    spread = np.maximum(squares / bound**2, 4.0**-_LARGE_BETS)
+    bet = 2.0 ** np.clip(np.round(np.log2(2 * price / spread) / 2), 1, _LARGE_BETS)
+    margin: Floats = bound * (price / bet + bet * spread / 2) * (1 + _ROUNDING) + _ROUNDING * total
+    return margin

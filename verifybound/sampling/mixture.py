@@ -93,8 +93,8 @@ def plan_mixture(
     proposal = build_proposal(terms, rate, lengths, batches.log_masses)
     reach = reaches(terms, lengths.max())
     typical = float(np.median(lengths[proposal.drawn_components]))
-    exponent_size = reach * (reach + spread) + batches.means.shape[1]
-    ranges = _allowing_for_hiding(proposal.ranges, exponent_size, typical)
+    error = EXPONENT_ROUNDING * (reach * (reach + spread) + batches.means.shape[1])
+    ranges = _mixture_ranges(proposal.ranges, terms, rate, error, typical)
     return MixtureSampler(
         rate=rate,
         log_masses=_padded(batches.log_masses, _NO_MASS),
@@ -108,18 +108,22 @@ def plan_mixture(
     )
 
 
-def _allowing_for_hiding(ranges: Ranges, exponent_size: Floats, typical_shift: float) -> Ranges:
+def _mixture_ranges(own: Ranges, terms: Terms, rate: Rate, error: Floats, shift: float) -> Ranges:
     """The mixture's mean can be anywhere below the batches' own, so nothing is guessed of it.
 
-    Its privacy loss is a difference of log densities, whose rounding does not shrink with it.
+    Its privacy loss comes from a difference of log densities, whose `error` does not shrink with
+    it. That is allowed for as a share of the term, plus a constant; `shift` balances the two.
     """
-    error = EXPONENT_ROUNDING * exponent_size
-    log_share = np.minimum(np.log(error) - np.log(min(typical_shift, 1)), 0)
+    share = np.minimum(error / min(shift, 1), 0.25)
+    roundings = own.roundings + 2 * share + 3 * (np.abs(terms.slopes) + 3) * error
+    if roundings.max() > 1:
+        raise LimitError("the order is past an audit's limit for batches so far apart")
+    size = 16 * np.abs(terms.powers) * (1 - terms.powers) * error**2 / share
     return Ranges(
-        log_bounds=ranges.log_bounds,
+        log_bounds=own.log_bounds,
         log_centres=np.full_like(error, -np.inf),
-        log_remainders=np.logaddexp(ranges.log_remainders, ranges.log_bounds + log_share),
-        roundings=ranges.roundings + error,
+        log_remainders=np.logaddexp(own.log_remainders, np.log(size) + 2 * np.log(rate.taken)),
+        roundings=roundings,
     )
 
 

@@ -18,6 +18,8 @@ from verifybound.sampling.terms import Ranges, Terms, floored, rounding_allowanc
 _PARTS = 4
 # Cells are split until this share of each envelope, at most, is in doubt.
 _DOUBT = 0.2
+# The share of a mixture's samples that look away from its components' own peaks.
+_SCOUTING = 0.3
 _MOST_ROUNDS = 200
 _MOST_CELLS = 2**19
 _LEAST_SLOTS = 2**12
@@ -70,7 +72,11 @@ def build_proposal(
     moved = np.flatnonzero(shifts)
     ends = envelope.window(terms, shifts[moved])
     cells = _refine(measure(np.array([*ends, moved])), measure)
-    counts = _slot_counts(cells)
+    # A cell is drawn as often as the order that needs it most would like.
+    needs = _shares(cells.high, cells.high).max(axis=0)
+    if len(shifts) > 1:
+        needs = np.maximum(needs, _scouting(cells, needs, terms, shifts))
+    counts = _slot_counts(needs)
     log_chances = np.log(counts / counts.sum())
     tails = [envelope.log_integrand(terms, rate, shifts[moved], end) for end in ends]
     ranges = Ranges(
@@ -102,12 +108,23 @@ def _split(places: Floats) -> Floats:
     return np.array([edges[:-1].ravel(), edges[1:].ravel(), np.tile(component, _PARTS)])
 
 
-def _slot_counts(cells: _Cells) -> NDArray[np.int64]:
-    """Each cell is drawn as often as the order that needs it most would like."""
-    slots = max(_LEAST_SLOTS, 1 << (_SLOTS_PER_CELL * cells.count).bit_length())
-    need = _shares(cells.high, cells.high).max(axis=0)
-    counts: NDArray[np.int64] = 1 + (need / need.sum() * (slots - cells.count - 1)).astype(np.int64)
-    counts[need.argmax()] += slots - counts.sum()
+def _scouting(cells: _Cells, needs: Floats, terms: Terms, shifts: Floats) -> Floats:
+    """Other components can hide one's peak, and leave the mass anywhere on the way there."""
+    left, right, component = cells.places[0], cells.places[1], cells.places[2].astype(int)
+    start = min(0, terms.slopes.min()) * shifts[component] - 1
+    end = max(1, terms.slopes.max()) * shifts[component] + 1
+    overlap = np.clip(right, start, end) - np.clip(left, start, end)
+    scouting: Floats = (
+        _SCOUTING * np.bincount(component, needs)[component] * overlap / (end - start)
+    )
+    return scouting
+
+
+def _slot_counts(needs: Floats) -> NDArray[np.int64]:
+    slots = max(_LEAST_SLOTS, 1 << (_SLOTS_PER_CELL * len(needs)).bit_length())
+    spare = slots - len(needs) - 1
+    counts: NDArray[np.int64] = 1 + (needs / needs.sum() * spare).astype(np.int64)
+    counts[needs.argmax()] += slots - counts.sum()
     return counts
 
 

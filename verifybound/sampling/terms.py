@@ -26,6 +26,8 @@ EXPONENT_ROUNDING = 2.0**-44
 _LEAST_GAP = 2.0**-66
 # Keeps a term's scale within the range of a double.
 _LEAST_OCTAVE = -900
+# The kernel rounds tiny values up to about 2^-1000, so a mean this small says nothing.
+_LEAST_MEAN = 2.0**-900
 _LN2 = math.log(2)
 
 
@@ -111,7 +113,8 @@ def divergences(
     """The estimates and their two ends. A ceiling, known to be at least the true divergence,
     replaces an infinity, which too few samples can give below order 1."""
     low_mean, high_mean = ranges.mean_interval(count, sums, risk)
-    mean = np.clip(np.abs(sums[..., 0]) / count, low_mean, high_mean)
+    mean = np.abs(sums[..., 0]) / count
+    mean = np.clip(np.where(mean < _LEAST_MEAN, 0, mean), low_mean, high_mean)
     value, *ends = (_divergence(terms, ranges, x) for x in (mean, low_mean, high_mean))
     low, high = np.minimum(*ends), np.maximum(*ends)
     ceilings = ceilings * (1 + 1e-9)

@@ -34,7 +34,7 @@ MOST_DIVERGENCES = 10_000
 _BITS = 512
 # An argument known to this many digits is a point, as far as a float can tell.
 _POINT_DIGITS = 125
-_LARGEST_POINT = 10**300
+_LARGEST = 10**300
 
 _Call = tuple[str, tuple[Fraction, ...]]
 
@@ -186,7 +186,7 @@ def _points(arguments: tuple[Interval, ...]) -> tuple[Fraction, ...]:
     """The arguments as rationals, or nothing if one is past a float or is a range, as when it
     holds an estimate."""
     ends = [argument.enclosure() for argument in arguments]
-    if all(abs(end.lower) < _LARGEST_POINT and end.has_digits(_POINT_DIGITS) for end in ends):
+    if all(-_LARGEST < end.lower < _LARGEST and end.has_digits(_POINT_DIGITS) for end in ends):
         return tuple(Fraction(end.lower) for end in ends)
     return ()
 
