@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 from verifybound.accounting.epsilon import delta, epsilon
 from verifybound.errors import InputError
 from verifybound.privacy.loss import refine
+from verifybound.privacy.loss.grid import Composer
+from verifybound.privacy.loss.reading import read_delta
+from verifybound.rigor.balls import arb, precision
 
 RUN = {"sample_rate": "0.01", "noise_multiplier": 1, "steps": 100}
 
@@ -100,6 +103,32 @@ def test_laplace():
     assert float(epsilon(**laplace, delta=0).upper) == pytest.approx(pure, rel=1e-14)
     assert delta(**laplace, epsilon=pure + 1e-9).upper == 0
     assert delta(**laplace, epsilon=pure - 0.01).lower > 0
+
+
+def test_unsampled_laplace_ties_are_exact():
+    laplace = {**run(1, "0.3", 3), "mechanism": "laplace"}
+    assert epsilon(**laplace, delta=0, claim=10).verdict == "holds"
+    assert delta(**laplace, epsilon=10).upper == 0
+    tight, renyi = (epsilon(**laplace, delta=1e-5, method=name) for name in ("tight", "rdp"))
+    assert tight.upper <= renyi.upper
+
+
+@pytest.mark.parametrize("mechanism", ["gaussian", "laplace"])
+@pytest.mark.parametrize("noise", ["0.7", "40"])
+def test_zero_needs_delta_to_cover_the_total_variation(mechanism, noise):
+    step = {**run("0.01", noise, 1), "mechanism": mechanism}
+    shift = 1 / float(noise)
+    plain = math.erf(shift / math.sqrt(8)) if mechanism == "gaussian" else -math.expm1(-shift / 2)
+    assert epsilon(**step, delta=plain * 0.0099).lower > 0
+    assert epsilon(**step, delta=plain * 0.0101).upper == 0
+
+
+def test_adding_a_record_can_be_the_worse_direction():
+    stages = [{**run("0.5", 1, 2), "mechanism": "laplace"}]
+    result = delta(stages=stages, epsilon="0.2")
+    with precision(128):
+        removal = Composer(result.training.stages, 40, 30).compose("remove")
+        assert read_delta(removal, arb("0.2")).upper < result.lower
 
 
 @pytest.mark.parametrize("mechanism", ["gaussian", "laplace"])

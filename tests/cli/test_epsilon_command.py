@@ -18,7 +18,11 @@ AT = ("--delta", "1/48000")
 def test_the_exit_status_is_the_verdict(cli, words, status, verdict):
     outcome = cli("epsilon", *RUN, *AT, *words, "--json")
     found = outcome.json
-    assert (outcome.status, found.get("verdict"), found["sampling"]) == (status, verdict, "poisson")
+    assert (outcome.status, found.get("verdict"), found["sampling"][:7]) == (
+        status,
+        verdict,
+        "Poisson",
+    )
     assert Fraction(found["epsilon"]["lower"]) < 1.9608 < Fraction(found["epsilon"]["upper"])
 
 
@@ -67,6 +71,8 @@ def test_a_schedule_file(cli, tmp_path):
     )
     path.write_text("q,sigma,steps\n" + "1,9,1\n" * 12)
     assert "and 2 more stages" in cli("epsilon", "--stages", path, *AT).out
+    path.write_text("q,sigma,steps,accumulation\n0.1,9,1,4\n")
+    cli("epsilon", "--stages", path, *AT).assert_refused("accumulation column")
     path.write_text("q,sigma,steps\n1,9,1\n2,9,1\n")
     cli("epsilon", "--stages", path, *AT).assert_refused("row 3: sample_rate must be")
 

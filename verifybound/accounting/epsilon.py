@@ -27,7 +27,7 @@ from verifybound.rigor.enclosure import DEFAULT_DIGITS, Enclosure, End
 from verifybound.rigor.real import Real
 
 _BITS_FOR_A_CLOSE_CLAIM = 4096
-# Above this ε, the Rényi bound comes within the usual width of the true value.
+# Above this ε, or with Laplace noise, the Rényi bound can be as close as the usual width.
 _RENYI_IS_CLOSE = 1000
 _QUICK_RATE = Fraction(1, 10**20)
 
@@ -221,9 +221,9 @@ def enclosed(
     if method != "tight":
         return quantity.by_renyi(stages, given, method)
     found = quantity.solve(stages, given, goal)
-    is_huge = found.lower > _RENYI_IS_CLOSE and not found.has_digits(6)
+    is_close = found.lower > _RENYI_IS_CLOSE or any(s.mechanism == "laplace" for s in stages)
     is_wide = found.width > max(goal(found), quantity.usual_width(found), found.lower / 100)
-    if (is_huge or is_wide) and orders.has_divergence(stages):
+    if (is_wide or (is_close and not found.has_digits(6))) and orders.has_divergence(stages):
         bound, order = quantity.by_renyi([*map(_with_quick_rate, stages)], given, "rdp")
         if bound.upper < found.upper:
             return Enclosure(found.lower, bound.upper), order

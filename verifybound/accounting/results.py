@@ -14,8 +14,8 @@ METHODS: tuple[Method, ...] = ("tight", "rdp", "rdp-classic")
 Verdict = Literal["holds", "fails", "undecided"]
 
 _ASSUMED = (
-    "Each record joins each batch independently (Poisson sampling). Shuffled or fixed-size "
-    "batches are not Poisson, and this result does not cover them.",
+    "Batches are Poisson samples. Shuffled or fixed-size batches are not Poisson, and this "
+    "result does not cover them.",
     "Neighbouring data sets differ by one added or removed record.",
     "Every step's noisy sum is released, and one record can move each sum by the whole "
     "sensitivity. Releasing less, such as the last model alone, can only leak less.",

@@ -17,6 +17,8 @@ def stages_from_file(
 ) -> tuple[Stage, ...]:
     """The file has a `steps` column. Each other quantity is a column or an argument, not both."""
     rows = read_rows(path, STAGE_KEYS)
+    if rows.find("accumulation") is not None:
+        raise InputError(f"{path} has an accumulation column: multiply it into sample_rate")
     offered = {
         "sample_rate": sample_rate,
         "noise_multiplier": noise_multiplier,

@@ -16,8 +16,8 @@ from verifybound.privacy.events import Stage
 
 # Opacus's order, which is not ours.
 _ENTRY = ("noise_multiplier", "sample_rate", "steps")
-# Before this, a file could run code even with weights_only (CVE-2025-32434).
-_SAFE_TORCH = "2.6"
+# Before this, a file could run code even with weights_only (CVE-2026-24747).
+_SAFE_TORCH = "2.10"
 _TORCH_MARKS = (b"PK", b"\x80")
 
 
@@ -77,7 +77,9 @@ def _load_torch(path: PathLike) -> object:
     import torch
 
     if torch.__version__ < _SAFE_TORCH:
-        raise MissingExtraError(f"reading {path} safely needs torch {_SAFE_TORCH} or later")
+        raise MissingExtraError(
+            f"reading {path} safely needs torch {_SAFE_TORCH} or later: upgrade, or use JSON"
+        )
     try:
         return torch.load(
             path, map_location="cpu", weights_only=True, mmap=zipfile.is_zipfile(path)

@@ -2,6 +2,7 @@
 
 from verifybound import limits
 from verifybound.accounting.calibrate import Calibration
+from verifybound.report.common import SHOWN_DIGITS
 from verifybound.report.epsilon import describe, training_json
 from verifybound.report.page import Page
 
@@ -26,6 +27,9 @@ def calibrate_page(result: Calibration) -> Page:
         answer = f"{result.steps} steps ({edge})"
     page = Page().heading(answer)
     page.fields(
-        [("target", f"ε <= {result.target} at δ = {result.delta}"), ("ε", result.epsilon.text(7))]
+        [
+            ("target", f"ε <= {result.target} at δ = {result.delta}"),
+            ("ε", result.epsilon.text(SHOWN_DIGITS)),
+        ]
     )
     return describe(page, result.training, result.method, result.assumptions)

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from verifybound.accounting.results import DeltaResult, EpsilonResult
+from verifybound.accounting.run import NEIGHBOURS, SAMPLING
 from verifybound.accounting.stages import Training
 from verifybound.privacy.events import Stage
+from verifybound.report.common import SHOWN_DIGITS, add_assumptions, run_json
 from verifybound.report.page import Page
 from verifybound.rigor.enclosure import DEFAULT_DIGITS, decimal_up, exact_text
 from verifybound.rigor.real import Real
 
-_SHOWN_DIGITS = 7
 _SHOWN_STAGES = 10
 
 
@@ -32,7 +33,7 @@ def epsilon_json(result: EpsilonResult | DeltaResult, digits: int = 0) -> dict[s
 
 
 def epsilon_page(result: EpsilonResult | DeltaResult, digits: int = 0) -> Page:
-    places = max(digits + 2, _SHOWN_DIGITS)
+    places = max(digits + 2, SHOWN_DIGITS)
     if isinstance(result, EpsilonResult):
         name, found, other, given = "ε", result.epsilon, "δ", result.delta
     else:
@@ -52,18 +53,19 @@ def epsilon_page(result: EpsilonResult | DeltaResult, digits: int = 0) -> Page:
 
 
 def training_json(training: Training) -> dict[str, object]:
-    data: dict[str, object] = {"steps": training.steps}
     if run := training.run:
-        data |= _stage_json(training.stages[0])
-        data |= {
-            "dataset_size": run.dataset_size,
-            "batch_size": None if run.batch_size is None else exact_text(run.batch_size),
-            "epochs": None if run.epochs is None else exact_text(run.epochs),
+        return {
+            **_stage_json(training.stages[0]),
             "accumulation": run.accumulation,
+            **run_json(run),
         }
-    else:
-        data["stages"] = [_stage_json(stage) for stage in training.stages]
-    return {**data, "sampling": "poisson", "neighbours": "add-or-remove"}
+    stages = [_stage_json(stage) for stage in training.stages]
+    return {
+        "steps": training.steps,
+        "sampling": SAMPLING,
+        "neighbours": NEIGHBOURS,
+        "stages": stages,
+    }
 
 
 def describe(page: Page, training: Training, method: str, assumptions: Sequence[str]) -> Page:
@@ -79,7 +81,7 @@ def describe(page: Page, training: Training, method: str, assumptions: Sequence[
         page.table(["sample rate", "noise multiplier", "steps", "mechanism"], rows)
         if (more := len(training.stages) - len(rows)) > 0:
             page.paragraph(f"and {more} more stages")
-    return page.fields(("" if i else "assumes", line) for i, line in enumerate(assumptions))
+    return add_assumptions(page, assumptions)
 
 
 def _stage_json(stage: Stage) -> dict[str, object]:

@@ -1,9 +1,9 @@
 """Closed forms: one step, and what holds for any run. All work at the current precision."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import prod
 
 from verifybound.privacy.events import Stage
 from verifybound.rigor.balls import arb, enclose, normal_cdf, working_bits
@@ -46,7 +46,7 @@ def chance_sampled(stages: Sequence[Stage]) -> Enclosure:
     if any(rate == 1 for rate, _ in short):
         return Enclosure(Fraction(1), Fraction(1))
     if len(short) == len(rates) and size <= _LONGEST_EXACT_BITS:
-        chance = Fraction(1 - prod((1 - rate) ** steps for rate, steps in short))
+        chance = Fraction(1 - math.prod((1 - rate) ** steps for rate, steps in short))
         return Enclosure(chance, chance)
     log_missed = sum((s.steps * (-s.sample_rate.ball()).log1p() for s in stages), _ZERO)
     found = enclose(-log_missed.expm1())
@@ -66,12 +66,18 @@ def variation_bound(stages: Sequence[Stage]) -> arb:
     return total.expm1().abs_upper().sqrt() / 2
 
 
-def pure_epsilon(stages: Sequence[Stage]) -> arb:
-    """ε at δ = 0 of Laplace steps: the largest loss. Removal's is the larger, by convexity."""
-    losses = (
-        s.steps * _sampled(1 / s.noise_multiplier.ball(), s.sample_rate.ball()) for s in stages
-    )
-    return sum(losses, _ZERO)
+def pure_epsilon(stages: Sequence[Stage]) -> Enclosure:
+    """ε at δ = 0: the largest loss, which is removal's. Exact if it can be, as claims equal it."""
+    if any(stage.mechanism == "gaussian" for stage in stages):
+        return Enclosure(math.inf, math.inf)
+    total = Interval.exactly(0)
+    for stage in stages:
+        loss = stage.noise_multiplier.interval().reciprocal()
+        if stage.sample_rate.rational != 1:
+            loss = Interval.around(_sampled(loss.ball(), stage.sample_rate.ball()))
+        total += loss * Interval.exactly(stage.steps)
+    found = total.enclosure()
+    return Enclosure(max(found.lower, Fraction(0)), found.upper)
 
 
 def one_step_delta(stage: Stage, epsilon: arb) -> arb:

@@ -37,7 +37,9 @@ def usual_delta_width(found: Enclosure) -> End:
     return found.upper * Fraction(19, 2000)
 
 
-def tight_epsilon(stages: Sequence[Stage], delta: Real, goal: Goal) -> Enclosure:
+def tight_epsilon(
+    stages: Sequence[Stage], delta: Real, goal: Goal = usual_epsilon_width
+) -> Enclosure:
     """For 0 <= δ <= 1."""
     noiseless, noisy = _by_noise(stages)
     given, budget = delta.enclosure(working_bits()), Budget()
@@ -68,7 +70,7 @@ def tight_delta(stages: Sequence[Stage], epsilon: Real, goal: Goal) -> Enclosure
 def _noisy_epsilon(stages: list[Stage], delta: Real, goal: Goal, budget: Budget) -> Enclosure:
     if not stages:
         return _ZERO
-    pure = _nonnegative(closed.pure_epsilon(stages)) if _is_bounded(stages) else _INFINITE
+    pure = closed.pure_epsilon(stages)
     if delta.rational == 0:
         return pure
     if closed.variation_bound(stages) <= delta.ball():
@@ -85,7 +87,7 @@ def _noisy_epsilon(stages: list[Stage], delta: Real, goal: Goal, budget: Budget)
 
 
 def _noisy_delta(stages: list[Stage], epsilon: Real, goal: Goal) -> Enclosure:
-    if _is_bounded(stages) and closed.pure_epsilon(stages) <= epsilon.ball():
+    if closed.pure_epsilon(stages).upper <= epsilon.enclosure(working_bits()).lower:
         return _ZERO
     most = min(closed.chance_sampled(stages).upper, enclose(closed.variation_bound(stages)).upper)
     found, budget = Enclosure(_NOUGHT, most), Budget()
@@ -109,10 +111,6 @@ def _by_noise(stages: Sequence[Stage]) -> tuple[list[Stage], list[Stage]]:
     run = merged(stages)
     noisy = closed.pooled([stage for stage in run if stage.noise_multiplier.rational != 0])
     return [stage for stage in run if stage.noise_multiplier.rational == 0], noisy
-
-
-def _is_bounded(stages: list[Stage]) -> bool:
-    return all(stage.mechanism == "laplace" for stage in stages)
 
 
 def _is_one_step(stages: list[Stage]) -> bool:
