@@ -1,0 +1,1 @@
+"""Formulas as SymPy: LaTeX, identities and solving. The only importer of sympy."""

@@ -1,0 +1,44 @@
+"""Formulas as LaTeX, in the shape that they were written."""
+
+import re
+from typing import Any
+
+from sympy.printing.latex import LatexPrinter
+
+from verifybound.language.comparison import Comparison
+from verifybound.symbolic.convert import Expression, relation_to_sympy
+
+_CUSTOMARY_NAMES = {"lam": r"\lambda", "eps": r"\varepsilon"}
+_FUNCTION_NAMES = {
+    "Phi": r"\Phi",
+    "log2": r"\log_2",
+    "renyi_gaussian": r"D^{\mathrm{Gauss}}",
+    "renyi_laplace": r"D^{\mathrm{Laplace}}",
+    "renyi_bernoulli": r"D^{\mathrm{Bernoulli}}",
+    "renyi_subsampled_gaussian": r"D^{\mathrm{subsampled}}",
+    "gaussian_delta": r"\delta^{\mathrm{Gauss}}",
+    "dpsgd_epsilon": r"\varepsilon^{\mathrm{DPSGD}}",
+}
+
+
+class _Printer(LatexPrinter):  # type: ignore[misc]
+    def _print_Symbol(self, symbol: Any, style: str = "plain") -> str:
+        name = str(symbol.name)
+        if name in _CUSTOMARY_NAMES:
+            return _CUSTOMARY_NAMES[name]
+        printed = str(super()._print_Symbol(symbol, style))
+        if re.fullmatch(r"(\\[A-Za-z]+|\w)(_\{\w+\})?", printed):
+            return printed
+        escaped = name.replace("_", r"\_")
+        return rf"\mathit{{{escaped}}}"
+
+    def _hprint_Function(self, name: str) -> str:
+        return _FUNCTION_NAMES.get(name) or rf"\operatorname{{{name}}}"
+
+
+def expression_latex(expression: Expression) -> str:
+    return str(_Printer({"order": "none"}).doprint(expression))
+
+
+def comparison_latex(link: Comparison) -> str:
+    return expression_latex(relation_to_sympy(link, {}))

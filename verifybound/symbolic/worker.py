@@ -1,0 +1,69 @@
+"""SymPy's algebra, run as a process of its own so that a deadline can always stop it.
+
+It reads one JSON request, and writes one JSON line for each question as soon as it has it.
+"""
+
+import json
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import sympy
+
+from verifybound.language.parser import parse_formula
+from verifybound.symbolic.convert import Expression, to_sympy
+from verifybound.symbolic.latex import expression_latex
+
+
+def is_zero(gap: Expression) -> bool:
+    """False only says that SymPy did not find it so."""
+    gap = sympy.expand_func(gap.doit())
+    # Over one denominator, so that a positive factor can leave an absolute value.
+    gap = gap.replace(sympy.Abs, lambda inside: sympy.Abs(sympy.factor(sympy.together(inside))))
+    return bool(gap == 0 or sympy.simplify(gap) == 0 or sympy.simplify(sympy.expand(gap)) == 0)
+
+
+def solved(gap: Expression, sign: str, unknown: Expression) -> list[dict[str, str]]:
+    """`gap <sign> 0` as a bound on the unknown if it is monotone, or else its boundary points."""
+    try:
+        roots = sympy.solve(gap, unknown)
+    except NotImplementedError:
+        return []
+    slope = sympy.factor(sympy.diff(gap, unknown))
+    relation = "=="
+    if len(roots) == 1 and sign in (">=", ">") and (slope.is_positive or slope.is_negative):
+        relation = sign if slope.is_positive else sign.replace(">", "<")
+    return [
+        {
+            "relation": relation,
+            "text": f"{unknown} {relation} {root}".replace("**", "^"),
+            "latex": expression_latex(sympy.Rel(unknown, root, relation, evaluate=False)),
+        }
+        for root in roots
+    ]
+
+
+def answer(question: Mapping[str, Any], symbols: Mapping[str, Expression]) -> object:
+    gap = to_sympy(parse_formula(question["gap"]), symbols, evaluate=True)
+    if "unknown" in question:
+        return solved(gap, question["sign"], symbols[question["unknown"]])
+    return is_zero(gap)
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    symbols = {
+        name: sympy.Symbol(name, **dict.fromkeys(facts, True))
+        for name, facts in request["symbols"].items()
+    }
+    for question in request["questions"]:
+        try:
+            reply = answer(question, symbols)
+        except Exception:
+            # SymPy fails in many ways, and each of them only means that there is no answer.
+            reply = None
+        print(json.dumps(reply), flush=True)
+
+
+if __name__ == "__main__":
+    main()
