@@ -76,7 +76,8 @@ def describe(
     loaded.require_known(values or {})
     known = read_together(with_defaults(loaded, values or {}))
     fixed = {name: value for name, value in known.items() if name != solve}
-    trees = {name: tree_of(value) for name, value in fixed.items()}
+    constants = [name for name in fixed if loaded.variables[name].default is not None]
+    trees = {name: tree_of(fixed[name]) for name in constants}
 
     def written(text: str) -> Written:
         links = (link.substituted(trees) for link in parse_comparisons(text))

@@ -73,16 +73,20 @@ def proof_page(result: ProofResult, command: str | None) -> Page:
         scope = " that meets the hypotheses" * bool(result.claim.hypotheses)
         page.paragraph(f"Proved at every point of the region{scope}, in {result.steps} step(s).")
     elif result.check is not None:
-        sides = [("lhs", result.check.lhs), ("rhs", result.check.rhs)]
-        page.fields([("counterexample", assignments(result.check.values)), *sides])
-        if command:
-            page.paragraph("Confirm it with:").verbatim(_wrapped(command))
+        add_counterexample(page, result, command)
     else:
         page.paragraph(f"No verdict: {result.reason}.")
         _add_open_boxes(page, result)
     if result.verdict == "fails" and result.claim.note:
         page.paragraph(result.claim.note)
     return add_assumptions(page, result.claim.assumptions)
+
+
+def add_counterexample(page: Page, result: ProofResult, command: str | None) -> None:
+    if result.check is not None and command is not None:
+        sides = [("lhs", result.check.lhs), ("rhs", result.check.rhs)]
+        page.fields([("counterexample", assignments(result.check.values)), *sides])
+        page.paragraph("Confirm it with:").verbatim(_wrapped(command))
 
 
 def _add_open_boxes(page: Page, result: ProofResult) -> None:

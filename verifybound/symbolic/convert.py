@@ -65,8 +65,8 @@ def to_sympy(node: Node, symbols: Mapping[str, Expression], evaluate: bool) -> E
         symbols = {**symbols, index: sympy.Symbol(index, integer=True)}
     parts = [to_sympy(argument, symbols, evaluate) for argument in node.arguments]
     if function == "sum":
-        with sympy.evaluate(evaluate):
-            return sympy.Sum(parts[0], tuple(parts[1:]))
+        # Sum's own constructor would multiply the term out.
+        return sympy.Expr.__new__(sympy.Sum, parts[0], sympy.Tuple(*parts[1:]))
     if function == "pi":
         return sympy.pi
     if function == "neg":
@@ -74,8 +74,9 @@ def to_sympy(node: Node, symbols: Mapping[str, Expression], evaluate: bool) -> E
     if function == "inv":
         return sympy.Pow(parts[0], -1, evaluate=evaluate)
     if function == "mul":
-        # A leading 1, as in 1/x, would be printed.
-        parts = [part for part in parts if part is not sympy.S.One]
+        # So that -a*b and 1/x are not printed as (-1)*a*b and 1*1/x.
+        flat = [factor for part in parts for factor in sympy.Mul.make_args(part)]
+        parts = [factor for factor in flat if factor is not sympy.S.One]
     if function in _AS_IN_SYMPY:
         return _AS_IN_SYMPY[function](*parts, evaluate=evaluate)
     if evaluate and function in _CLOSED_FORMS:

@@ -5,6 +5,7 @@ It reads one JSON request, and writes one JSON line for each question as soon as
 
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,13 +21,26 @@ def is_zero(gap: Expression) -> bool:
     gap = sympy.expand_func(gap.doit())
     # Over one denominator, so that a positive factor can leave an absolute value.
     gap = gap.replace(sympy.Abs, lambda inside: sympy.Abs(sympy.factor(sympy.together(inside))))
-    return bool(gap == 0 or sympy.simplify(gap) == 0 or sympy.simplify(sympy.expand(gap)) == 0)
+    return bool(sympy.simplify(gap) == 0 or sympy.simplify(_with_shared_powers(gap)) == 0)
+
+
+def _with_shared_powers(gap: Expression) -> Expression:
+    """x^(n − 2) as y/x², with y for x^n: SymPy will not cancel such powers if x may be 0."""
+    shared: dict[Expression, Expression] = defaultdict(sympy.Dummy)
+
+    def parted(base: Expression, exponent: Expression) -> Expression:
+        whole, rest = exponent.as_coeff_Add()
+        if not (rest and whole.is_Integer):
+            return base**exponent
+        return shared[base, rest] * base**whole
+
+    return gap.replace(sympy.Pow, parted)
 
 
 def solved(gap: Expression, sign: str, unknown: Expression) -> list[dict[str, str]]:
     """`gap <sign> 0` as a bound on the unknown if it is monotone, or else its boundary points."""
     try:
-        roots = sympy.solve(gap, unknown)
+        roots = sympy.solve(sympy.expand_log(gap), unknown)
     except NotImplementedError:
         return []
     slope = sympy.factor(sympy.diff(gap, unknown))

@@ -1,0 +1,1 @@
+"""The built-in tour of the main job."""
