@@ -97,8 +97,16 @@ def awkward_case(seed, rows, columns, count, dtype, kind):
 @pytest.mark.parametrize(
     "kind",
     [
-        *("plain", "ties", "duplicates", "last bits", "permuted", "outliers"),
-        *("tiny", "squares underflow", "huge", "offset"),
+        "plain",
+        "ties",
+        "duplicates",
+        "last bits",
+        "permuted",
+        "outliers",
+        "tiny",
+        "squares underflow",
+        "huge",
+        "offset",
     ],
 )
 @settings(repeated, max_examples=12)
