@@ -48,7 +48,12 @@ def test_intervals_and_fixed_decimals():
 
 def test_a_value_past_the_cap_on_precision_is_a_marked_bound():
     assert cell("2 + exp(-1e9) - exp(-2e9)") == "2.01?"
-    assert cell("exp(1e9)") == "inf?"
+
+
+@pytest.mark.parametrize("formula", ["exp(1e9)", "9^9^9^9"])
+def test_a_value_too_large_to_print_is_refused(formula):
+    with pytest.raises(InputError, match="too large"):
+        cell(formula)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ KEYS = {"claim": "sgld.lemma1", "grid": {"lam": "2..5", "tau": "1e-4..0.5:250:lo
 def cluster(tmp_path):
     # Given a host, Dask does not look for its address by way of an outside one. Its status pages
     # are served even with no dashboard, and on every interface unless they are given a host too.
-    with distributed.LocalCluster(
+    started = distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
         host=LOOPBACK,
@@ -32,10 +32,10 @@ def cluster(tmp_path):
         worker_dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
         local_directory=str(tmp_path),
-    ) as started:
-        # Dask would go on calling a dead worker for 30 s.
-        with dask.config.set({"distributed.comm.timeouts.connect": "2s"}):
-            yield started
+    )
+    # Dask would go on calling a dead worker for 30 s.
+    with started, dask.config.set({"distributed.comm.timeouts.connect": "2s"}):
+        yield started
 
 
 def test_losing_a_worker_midway_gives_the_serial_result(cluster):

@@ -25,6 +25,8 @@ def test_a_claim_gives_verdicts_slack_and_marks():
     first = [result.column(name)[0] for name in ("lhs", "rhs", "slack")]
     assert first == ["2.841e-5", "0.0001000", "7.159e-5"]
     assert (result.refuted, result.count("fails"), result.count("uncovered")) == (1, 2, 2)
+    assert result.warnings == ("the column c replaces the claim's constant 2",)
+    assert "with c changed" in " ".join(result.notes)
 
 
 def test_a_lower_bound_claim_rounds_its_sides_down():
@@ -129,6 +131,7 @@ def test_a_d_rank_column_is_what_drank_gives(tmp_path):
         ({"columns": {"y": {"estimate": "guess"}}}, "must be rdp or drank"),
         ({"columns": {"a": "x", "b": "sum(a, x, 1, 3)"}}, "index of a sum"),
         ({"columns": {"y": "x + X"}}, "would both be"),
+        ({"columns": {"q": "2*q"}, "claim": "q < 1"}, "q is a variable of the claim"),
         ({"columns": None}, "needs a column or a claim"),
         ({"digits": 0}, "digits must be at least 1"),
         ({"values": {"z": 1}}, "no formula uses 'z'"),

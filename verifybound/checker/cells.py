@@ -16,8 +16,8 @@ from verifybound import limits
 from verifybound.checker.evaluate import UndefinedError, sign_verdict
 from verifybound.checker.numbers import read_number, require_in_range
 from verifybound.checker.point import ComparisonResult, compare, joint_status
-from verifybound.checker.settle import attempts
-from verifybound.errors import InputError, quoted
+from verifybound.checker.settle import attempts, is_coarse
+from verifybound.errors import InputError, LimitError, quoted
 from verifybound.language.claim import Claim
 from verifybound.language.comparison import Comparison
 from verifybound.language.parser import parse_comparisons, parse_formula
@@ -161,6 +161,8 @@ def settle_cell(formula: Node, values: Mapping[str, Real], style: Style) -> tupl
         if error.bad_input:
             raise InputError(str(error)) from error
         return "undefined", False
+    if "inf" in cell[0] and not is_coarse([formula]):
+        raise LimitError("the value is too large to compute")
     return cell
 
 

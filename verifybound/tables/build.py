@@ -85,7 +85,7 @@ def build_table(
     figures = Counter(
         m for a in plan.audits.values() for c in filled[a.exact.name][1] for m in c.marks
     )
-    notes = table_notes(layout, list(inputs.derived.values())) if spec.notes else ()
+    notes = table_notes(layout, inputs, spec.given) if spec.notes else ()
     return CertifiedTable(
         columns=tuple(column for column, _ in everything),
         rows=tuple(zip(*(cells for _, cells in everything), strict=True)),
@@ -115,9 +115,8 @@ def _values(layout: Layout, plan: Columns, inputs: Inputs) -> tuple[tuple[str, .
         columns[audit.figure] = inputs.values(audit.header)
         columns[audit.allowance] = [half_unit(figure) for figure in columns[audit.figure]]
     for name, variable in layout.claim.variables.items() if layout.claim else ():
-        # Only its very name changes one of the claim's constants.
-        if variable.default is not None and not inputs.has_exactly(name):
-            inputs.add_default(name, variable.default)
+        if variable.default is not None:
+            inputs.add_constant(name, variable.default)
     ordered = [columns.get(name) or inputs.values(name) for name in layout.variables]
     return tuple(zip(*ordered, strict=True)) if ordered else ((),) * inputs.count
 

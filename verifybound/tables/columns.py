@@ -43,11 +43,17 @@ class Columns:
 
     def claim_values(self, spec: TableSpec) -> dict[str, str]:
         """A column that is named after a variable of the claim gives it its value."""
-        return {
-            name: formula_text(self.meanings[name])
-            for name in (spec.claim.variables if spec.claim else ())
-            if name in self.meanings and name not in self.meanings[name].names
-        }
+        names = [
+            name for name in (spec.claim.variables if spec.claim else ()) if name in self.rules
+        ]
+        for name in names:
+            if (
+                name in spec.values
+                or name not in self.meanings
+                or name in self.meanings[name].names
+            ):
+                raise InputError(f"{name} is a variable of the claim: give the column another name")
+        return {name: formula_text(self.meanings[name]) for name in names}
 
 
 def plan_columns(spec: TableSpec) -> Columns:
@@ -55,7 +61,7 @@ def plan_columns(spec: TableSpec) -> Columns:
     meanings = _claim_meanings(spec.claim) if spec.claim else {}
     rules: dict[str, Rule] = {}
     audits: dict[str, Audit] = {}
-    for column in (*_own_columns(spec), *_claim_columns(spec)):
+    for column in _own_columns(spec):
         try:
             rules[column.name], formula = _rule(column, meanings)
         except InputError as error:
@@ -64,6 +70,8 @@ def plan_columns(spec: TableSpec) -> Columns:
             meanings[column.name] = formula
             if column.published is not None:
                 audits[column.name] = _audit(column, formula, len(audits) + 1)
+    for column in _claim_columns(spec):
+        rules[column.name] = Rule(column.name, column.formula, column.style)
     return Columns(rules, audits, meanings)
 
 

@@ -45,6 +45,7 @@ class Inputs:
         self._typed: dict[int, Sequence[str]] = {}
         self._readers: dict[int, set[str]] = {}
         self._defaults: dict[str, str] = {}
+        self.changed_constants: list[str] = []
         self.derived: dict[str, str] = {}
         self.warnings = list(_summary_warnings(self._rows))
 
@@ -55,11 +56,14 @@ class Inputs:
             parts.append(f"{axis.name}={self._numbers(self._width + offset)[row]}")
         return ", ".join(parts) or "row 1"
 
-    def has_exactly(self, name: str) -> bool:
-        return name in self._names or name in self._spec.headers
-
-    def add_default(self, name: str, text: str) -> None:
-        self._defaults[name] = text
+    def add_constant(self, name: str, default: str) -> None:
+        """One of the claim's constants, which only an input of its very name changes."""
+        if name not in self._names and name not in self._spec.headers:
+            self._defaults[name] = default
+            return
+        self.changed_constants.append(name)
+        if name in self._rows.headers:
+            self.warnings.append(f"the column {name} replaces the claim's constant {default}")
 
     def values(self, name: str, within: tuple[str, ...] = ()) -> Sequence[str]:
         """The variable in every row, as text that names no other variable."""

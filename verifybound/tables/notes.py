@@ -4,23 +4,27 @@ from collections.abc import Iterator, Sequence
 
 from verifybound.checker.cells import Layout
 from verifybound.language.tree import functions_in
+from verifybound.tables.inputs import Inputs
 
 _ROUNDED = {"up": "Rounded up", "down": "Rounded down", "interval": "Rounded outward"}
 _SUBSAMPLED = frozenset({"renyi_subsampled_gaussian", "dpsgd_epsilon"})
 
 
-def table_notes(layout: Layout, derived: Sequence[str]) -> Iterator[str]:
+def table_notes(layout: Layout, inputs: Inputs, given: Sequence[str]) -> Iterator[str]:
     for rounding, words in _ROUNDED.items():
         names = [
             rule.name for rule in layout.rules if rule.style and rule.style.rounding == rounding
         ]
         if names:
             yield f"{words}: {', '.join(names)}."
-    if derived:
-        yield f"Derived: {'; '.join(derived)}."
+    if inputs.derived:
+        yield f"Derived: {'; '.join(inputs.derived.values())}."
     claim = layout.claim
     if claim:
-        yield f"Claim: {claim.title or claim.statement}."
+        changed = ", ".join(inputs.changed_constants)
+        yield f"Claim: {claim.title or claim.statement}{changed and f', with {changed} changed'}."
+    if claim and given:
+        yield f"Given: {'; '.join(given)}."
     if claim and claim.assumptions:
         yield f"Assumed: {'; '.join(text.rstrip('.') for text in claim.assumptions)}."
     elif any(functions_in(formula) & _SUBSAMPLED for formula in layout.formulas):

@@ -13,7 +13,7 @@ _MOST_ROWS_IN_A_NOTEBOOK = 100
 class CertifiedTable(Table):
     """`false_figures` counts the published figures that are not bounds.
 
-    `warnings` name a doubtful alias, or a row that looks like a total.
+    `warnings` point out inputs that may have been misunderstood, such as a doubtful alias.
     """
 
     layout: Layout

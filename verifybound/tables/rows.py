@@ -145,6 +145,9 @@ def _delimited(path: PathLike, wanted: Sequence[str]) -> tuple[str, list[Line]]:
     content = read_text(path)
     limits.require_at_most(content.count("\n"), 3 * limits.ROWS, f"the number of lines in {path}")
     text = [line + "\n" for line in content.split("\n")]
+    # Counted before any parsing, so that a refusal is quick. One line is the header.
+    filled = sum(bool(line.strip(_DELIMITERS + " \n")) for line in text) - 1
+    limits.require_at_most(filled, limits.ROWS, f"the number of rows in {path}")
     if declared := re.fullmatch(r'"?sep=([^"\n])"?\s*', text[0], re.IGNORECASE):
         delimiter, text[0] = declared[1], "\n"
     else:

@@ -61,6 +61,7 @@ class TableSpec:
     show: Mapping[str, str] | None
     columns: tuple[FormulaColumn | EstimateColumn, ...]
     claim: Claim | None
+    given: tuple[str, ...]
     digits: int
     caption: str
     label: str
@@ -115,6 +116,7 @@ def spec_from_data(data: Mapping[str, object], folder: Path = Path()) -> TableSp
         show=_show(fields),
         columns=_columns(fields.get("columns", ()), digits),
         claim=_claim(fields, folder),
+        given=fields.texts("given"),
         digits=digits,
         caption=fields.text("caption", ""),
         label=fields.text("label", ""),
