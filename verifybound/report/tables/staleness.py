@@ -1,7 +1,6 @@
 """Whether a committed file is still what its spec gives."""
 
 from itertools import zip_longest
-from os.path import commonprefix
 from pathlib import Path
 
 from verifybound.errors import quoted
@@ -15,7 +14,8 @@ def staleness(path: Path, fresh: str) -> str | None:
     pairs = zip_longest(read_text(path).split("\n"), fresh.split("\n"))
     for number, (old, new) in enumerate(pairs, 1):
         if old != new:
-            start = max(len(commonprefix([old or "", new or ""])) - 20, 0)
+            letters = enumerate(zip_longest(old or "", new or ""))
+            start = max(next((i for i, (a, b) in letters if a != b), 0) - 20, 0)
             found, wanted = (quoted((line or "")[start:], 50) for line in (old, new))
             return f"{path} is stale: line {number} has {found} for {wanted}"
     return None
