@@ -39,6 +39,10 @@ def test_the_likelihood_ratio_test_stays_under_the_tpr_ceiling(beta, fpr):
     assert best <= full_batch(beta, fpr).tpr.upper <= 1
 
 
+def test_the_inverse_temperature_may_use_n():
+    assert full_batch("n/2") == full_batch(5)
+
+
 def test_one_sampled_step_scales_the_variation_by_the_rate():
     run = {"dataset_size": 40, "batch_size": 4, "gradient_bound": 4, "step_sizes": [2]}
     variation = leakage_ceilings(**run).total_variation

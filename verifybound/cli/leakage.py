@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Data = Annotated[
     list[Path] | None,
     typer.Argument(
-        metavar="[DATA]...",
+        metavar="DATA",
         help="UCI's German Credit or Adult files or their folder, a table with a label "
         "column, or an image folder in the IDC layout.",
     ),

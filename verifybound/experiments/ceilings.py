@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from verifybound.accounting.epsilon import delta
-from verifybound.checker.numbers import NumberLike
+from verifybound.checker.numbers import NumberLike, read_integer
 from verifybound.display import Displayed
-from verifybound.experiments.settings import read_fpr
+from verifybound.experiments.settings import read_fpr, read_positive
 from verifybound.files import PathLike
 from verifybound.privacy.events import Stage
 from verifybound.rigor.balls import ball, enclose, precision
@@ -58,13 +58,13 @@ def leakage_ceilings(
     fpr: NumberLike = "0.01",
 ) -> Ceilings:
     """The most that a run of SGLD with these steps can leak. `tpr` is at the rate `fpr`."""
-    rate = read_fpr(fpr)
+    rate, rows = read_fpr(fpr), read_integer(dataset_size, "dataset_size", least=1)
     chain = sgld_bounds(
-        dataset_size=dataset_size,
+        dataset_size=rows,
         batch_size=batch_size,
         step_sizes=step_sizes,
         gradient_bound=gradient_bound,
-        inverse_temperature=inverse_temperature,
+        inverse_temperature=read_positive(inverse_temperature, "inverse_temperature", rows),
         orders=2,
         delta=None,
     )
