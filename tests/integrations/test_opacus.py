@@ -65,7 +65,7 @@ def test_calibration_ends_at_a_tolerance_far_below_the_width():
 def test_epsilon_is_continuous_in_the_noise_and_safe():
     around = [math.nextafter(2.0, 0), 2.0, math.nextafter(2.0, 3)]
     found = [accountant_with((noise, 0.1, 20)).get_epsilon(1e-5) for noise in around]
-    assert max(found) - min(found) < 1e-10
+    assert max(found) - min(found) < 1e-11
     exact = epsilon(sample_rate=1, noise_multiplier=1.3, steps=3, delta=1e-5).upper
     assert 0 < Fraction(accountant_with((1.3, 1.0, 3)).get_epsilon(1e-5)) - exact < 1e-5
 

@@ -27,6 +27,7 @@ NAME = "verifybound"
 
 _BITS = 128
 _LATTICE_BITS = 24
+_RAMP = Fraction(1, 16)
 _HOPELESS_NOISE = 1e-12
 
 
@@ -72,8 +73,8 @@ def _smooth_upper(stage: Stage, delta: Real) -> End:
     """An upper bound that is continuous in the noise.
 
     Opacus bisects until ε is just under its target, and loops for ever if ε jumps over that
-    window, as it may where the grid changes. So this joins, by straight lines, the bounds at
-    two nearby smaller noises, each of which bounds this one too.
+    window, as it may where the grid changes. So this blends the bounds at two nearby
+    smaller noises, each of which bounds this one too.
     """
     noise = float(stage.noise_multiplier)
     if not 0 < noise < math.inf:
@@ -81,14 +82,19 @@ def _smooth_upper(stage: Stage, delta: Real) -> End:
     exact = Fraction(stage.noise_multiplier.enclosure().lower)
     near = _lattice_below(exact)
     far = _lattice_below(near * (1 - Fraction(1, 2 ** (2 * _LATTICE_BITS))))
-    at_near, at_far = (
-        _upper((replace(stage, noise_multiplier=Real.of(n)),), delta) for n in (near, far)
-    )
-    if noise < _HOPELESS_NOISE and at_far == 0 and stage.steps:
-        raise InputError("delta covers the chance of being sampled at all, so any noise will do")
-    if math.inf in (at_near, at_far):
+    # The change from one to the other is quick, so that most noises need only one of them.
+    share = min((exact - near) / (_RAMP * _lattice_spacing(near)), Fraction(1))
+    parts = [
+        (weight, _upper((replace(stage, noise_multiplier=Real.of(less)),), delta))
+        for weight, less in ((share, near), (1 - share, far))
+        if weight
+    ]
+    if any(bound == math.inf for _, bound in parts):
         return math.inf
-    return at_far + (at_near - at_far) * (exact - near) / _lattice_spacing(near)
+    upper = sum((weight * bound for weight, bound in parts), Fraction(0))
+    if noise < _HOPELESS_NOISE and upper == 0 and stage.steps:
+        raise InputError("delta covers the chance of being sampled at all, so any noise will do")
+    return upper
 
 
 def _lattice_spacing(value: Fraction) -> Fraction:
