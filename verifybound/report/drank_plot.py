@@ -107,11 +107,28 @@ def _draw(
         top.fill_between(xs, lows, highs, color=colour, alpha=0.18, linewidth=0)
         top.vlines(xs, lows, highs, color=colour, linewidth=0.8)
         bottom.plot(xs, [_height(row.epsilon) for row in rows], "o-", ms=4, color=colour)
-        bottom.plot(xs, [_height(row.closed_form) for row in rows], "_--", lw=1, color=colour)
+        bottom.plot(
+            xs,
+            [_height(row.closed_form) for row in rows],
+            "--",
+            lw=1,
+            marker=".",
+            ms=2,
+            color=colour,
+        )
     top.set_ylabel(f"d_rank, with its {100 * float(result.confidence):.10g}% interval")
     top.set_ylim(bottom=0)
     handles = top.get_legend_handles_labels()[0]
-    top.legend(handles=handles[:: math.ceil(len(handles) / _MOST_LEGEND_ENTRIES)], fontsize="small")
+    top.legend(
+        handles=handles[:: math.ceil(len(handles) / _MOST_LEGEND_ENTRIES)],
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=4,
+        fontsize="small",
+        frameon=False,
+        columnspacing=1,
+        handlelength=1.4,
+    )
     _label_budget(result, bottom)
     _label_across(bottom, name, sorted({across(row) for row in result.results}))
     for panel in panels:
@@ -124,9 +141,8 @@ def _label_budget(result: DrankResult, panel: "Axes") -> None:
     budget = result.budget
     panel.set_ylabel(f"ε at δ = {budget.delta}" if budget and budget.delta else "ε")
     if all(math.isnan(_height(row.epsilon)) for row in result.results):
-        message = "ε is 0" if budget and budget.diameter.upper == 0 else "ε is 0 or infinite"
-        if not any(map(_scale, result.results)) and message != "ε is 0":
-            message = "with no noise, ε is infinite"
+        infinite = all(row.epsilon and row.epsilon.lower == math.inf for row in result.results)
+        message = "with no noise, ε is infinite" if infinite else "ε is 0, or off the scale"
         panel.text(0.5, 0.5, message, ha="center", transform=panel.transAxes)
         panel.set_yticks([])
         return
@@ -147,6 +163,7 @@ def _label_across(panel: "Axes", name: str, values: list[float]) -> None:
         panel.set_xscale("log")
     else:
         panel.set_xscale("symlog", linthresh=positive[0], linscale=0.4)
+        panel.set_xlim(-0.3 * positive[0], 1.25 * positive[-1])
     ticks = values[:: math.ceil(len(values) / _MOST_TICKS)]
     panel.set_xticks(ticks, [f"{tick:.4g}" for tick in ticks])
     panel.set_xticks([], minor=True)

@@ -60,11 +60,11 @@ class HubModel:
         except errors.LocalEntryNotFoundError as error:
             if name == _WEIGHTS and self._is_cached(_SHARD_INDEX):
                 return None
-            raise self._unavailable("the hub cannot be reached") from error
+            raise self._unavailable(name, "the hub cannot be reached") from error
         except errors.EntryNotFoundError:
             return None
         except Exception as error:  # whichever HTTP library the hub client uses
-            raise self._unavailable(type(error).__name__) from error
+            raise self._unavailable(name, type(error).__name__) from error
         if not isinstance(found, str):  # the cache knows that there is no such file
             return None
         # The snapshot's folder is named for its commit: later files must come from the same one.
@@ -79,7 +79,9 @@ class HubModel:
 
         return isinstance(hub.try_to_load_from_cache(self._name, name), str)
 
-    def _unavailable(self, cause: str) -> InputError:
+    def _unavailable(self, name: str, cause: str) -> InputError:
+        if self._revision:
+            return InputError(f"cannot fetch {name} of {self._name} ({cause})")
         return InputError(
             f"{quoted(self._name)} is no file or folder, and no Hugging Face model that can be "
             f"fetched ({cause})"
