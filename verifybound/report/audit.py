@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from verifybound.accounting.run import NEIGHBOURS, SAMPLING, Run
+from verifybound.report.common import add_assumptions, enclosure_json, run_fields, run_json
 from verifybound.report.page import Page
-from verifybound.rigor.enclosure import Enclosure, exact_text
+from verifybound.rigor.enclosure import Enclosure
 from verifybound.sampling.audits.common import CERTIFIED_DIGITS, Comparison, Sampling
 from verifybound.sampling.audits.rdp import RdpAudit
 from verifybound.sampling.estimate import Estimate
@@ -22,6 +22,7 @@ def audit_rdp_json(audit: RdpAudit) -> dict[str, object]:
         **run_json(audit.run),
         "noise_multiplier": audit.noise_multiplier.text,
         "reverse": audit.reverse,
+        "assumptions": _assumptions(audit),
         **sampling_json(audit.sampling),
     }
 
@@ -34,14 +35,20 @@ def audit_rdp_page(audit: RdpAudit) -> Page:
             "An interval misses its certified value. Chance allows that rarely: if other seeds "
             "miss it too, it is a defect in verifybound."
         )
-    return page.fields(
+    page.fields(
         [
             *run_fields(audit.run),
             ("noise multiplier", audit.noise_multiplier),
             direction_field(audit.reverse),
             *sampling_fields(audit.sampling),
         ]
-    ).paragraph(NOT_A_PROOF)
+    )
+    return add_assumptions(page, _assumptions(audit)).paragraph(NOT_A_PROOF)
+
+
+def _assumptions(audit: RdpAudit) -> list[str]:
+    composed = "One step is sampled, and divergences of steps add (Mironov 2017, Proposition 1)."
+    return [composed] * (audit.run.steps > 1)
 
 
 def estimate_json(estimate: Estimate) -> dict[str, object]:
@@ -54,7 +61,7 @@ def estimate_json(estimate: Estimate) -> dict[str, object]:
 
 
 def certified_json(enclosure: Enclosure | None) -> dict[str, str] | None:
-    return None if enclosure is None else enclosure.to_json(CERTIFIED_DIGITS + 2)
+    return enclosure_json(enclosure, CERTIFIED_DIGITS + 2)
 
 
 def comparisons_json(results: Iterable[Comparison]) -> list[dict[str, object]]:
@@ -88,23 +95,6 @@ def add_estimates(page: Page, label: str, rows: Iterable[tuple[object, Estimate]
 
 def certified_text(enclosure: Enclosure | None) -> str:
     return "out of reach" if enclosure is None else enclosure.text(SHOWN_DIGITS + 1)
-
-
-def run_json(run: Run) -> dict[str, object]:
-    return {
-        "sample_rate": run.sample_rate.text,
-        "steps": run.steps,
-        "dataset_size": run.dataset_size,
-        "batch_size": None if run.batch_size is None else exact_text(run.batch_size),
-        "epochs": None if run.epochs is None else exact_text(run.epochs),
-        "sampling": "poisson",
-        "neighbours": "add-or-remove",
-    }
-
-
-def run_fields(run: Run) -> Fields:
-    facts = run_json(run) | {"sampling": SAMPLING, "neighbours": NEIGHBOURS}
-    return [(key.replace("_", " "), value) for key, value in facts.items() if value is not None]
 
 
 def direction_field(reverse: bool) -> tuple[str, str]:

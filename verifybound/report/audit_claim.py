@@ -9,6 +9,7 @@ from verifybound.report.audit import (
     sampling_fields,
     sampling_json,
 )
+from verifybound.report.common import add_assumptions, assignments
 from verifybound.report.page import Page
 from verifybound.rigor.enclosure import DEFAULT_DIGITS, decimal_down, decimal_up
 from verifybound.sampling.audits.claim import AuditedComparison, ClaimAudit, SampledCall, Span
@@ -42,10 +43,12 @@ def audit_claim_page(audit: ClaimAudit) -> Page:
     if audit.conditions:
         page.table(["hypothesis", "status"], [(c.text, c.status) for c in audit.conditions])
     _add_divergences(page, audit)
-    values = ", ".join(f"{name}={value}" for name, value in audit.values.items())
-    facts = [("at", values)] * bool(values) + [("assumes", a) for a in audit.claim.assumptions]
-    sampled = sampling_fields(audit.sampling) if audit.divergences else []
-    return page.fields([*facts, *sampled]).paragraph(f"{NOT_A_PROOF} For a verdict, run check.")
+    facts: Fields = [("at", assignments(audit.values))] if audit.values else []
+    facts += sampling_fields(audit.sampling) if audit.divergences else []
+    if facts:
+        page.fields(facts)
+    add_assumptions(page, audit.claim.assumptions)
+    return page.paragraph(f"{NOT_A_PROOF} For a verdict, run check.")
 
 
 def _add_divergences(page: Page, audit: ClaimAudit) -> None:

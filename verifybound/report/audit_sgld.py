@@ -8,11 +8,10 @@ from verifybound.report.audit import (
     certified_text,
     direction_field,
     estimate_json,
-    run_fields,
-    run_json,
     sampling_fields,
     sampling_json,
 )
+from verifybound.report.common import run_fields, run_json
 from verifybound.report.page import Page
 from verifybound.rigor.real import Real
 from verifybound.sampling.audits.sgld import SgldAudit, Step, StepResult
