@@ -19,7 +19,7 @@ Goal = Callable[[Enclosure], End]
 # One direction's ε or δ. Neither can rise when the run is post-processed.
 Reader = Callable[[Composed], Enclosure]
 
-# In the units of Composer.work: ten to fifteen seconds.
+# In the units of Composer.work: about ten seconds.
 MOST_WORK = 12 * 10**8
 # While less work than this is spent, this relative width is sought whatever the goal.
 _SPARE_WORK = 4 * 10**7
