@@ -30,6 +30,15 @@ def test_the_page_shows_the_decoded_text_as_text_in_80_columns(cli, words):
     assert max(map(len, out.splitlines())) <= 80
 
 
+def test_the_budget_can_be_left_out(cli, words):
+    line = ("drank", words, "--scale", "1", "--text", "fox")
+    (full,), (bare,) = (
+        cli(*line, *more, "--json").json["results"] for more in ([], ["--no-budget"])
+    )
+    assert bare == {**full, "epsilon": None, "closed_form": None}
+    assert "diameter" not in cli(*line, "--no-budget").out
+
+
 def test_too_small_an_r_is_called_out(cli, words):
     line = ("drank", words, "--scale", "1", "--norm-bound", "1")
     assert "not a bound: r = 1 is below the largest L1 norm, 8" in cli(*line).out

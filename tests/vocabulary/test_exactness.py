@@ -167,6 +167,16 @@ def test_sums_that_differ_only_by_their_rounding(metric, columns):
         assert_exact(matrix, queries, rng.integers(40, size=5), metric, distances)
 
 
+@pytest.mark.parametrize("offset", [-63, -31, -1, 1, 31, 63])
+def test_queries_whose_rounding_errors_all_point_one_way(metric, offset):
+    """The rows lie exactly on the L1 codes, so only the queries' own slack keeps the ties open."""
+    rng = np.random.default_rng(0)
+    row = np.repeat([0, 127 * 128, -127 * 128], [270, 15, 15])
+    matrix = rng.permuted(np.tile(row, (200, 1)), axis=1)
+    queries = np.full((3, 300), offset) + np.array([[0], [128], [-256]])
+    assert_exact(matrix, queries, np.arange(3), metric, whole_distances(queries, matrix, metric))
+
+
 def test_a_query_that_float32_cannot_hold(metric):
     matrix = np.array([[2**23 + step] for step in range(-8, 8)], np.float32)
     matrix = np.vstack([matrix, [[-1e12], [1e12]] * 16]).astype(np.float32)

@@ -49,6 +49,9 @@ def command(
     ] = None,
     seed: Seed = 0,
     confidence: Annotated[str, _option(NUMBER, "Confidence of the intervals.")] = "0.99",
+    budget: Annotated[
+        bool, typer.Option(help="Give ε. Its diameter is slow for the largest vocabularies.")
+    ] = True,
     norm_bound: Annotated[
         str | None, _option(NUMBER, "r in the closed form; the largest L1 norm by default.")
     ] = None,
@@ -83,8 +86,8 @@ def command(
 
     if plot is not None:
         plot_format(plot)
-        if vectors is not None:
-            raise InputError("a plot needs scale or target, not vectors")
+        if vectors is not None or not budget:
+            raise InputError("a plot needs ε, so it cannot go with --vectors or --no-budget")
     with open_executor(jobs, scheduler, resume) as executor, common.progress_bar("ranks") as bar:
         result = drank(
             embeddings,
@@ -102,6 +105,7 @@ def command(
             trials=trials,
             seed=seed,
             confidence=confidence,
+            budget=budget,
             norm_bound=norm_bound,
             delta=delta,
             first=first,

@@ -132,10 +132,9 @@ def _settings(result: DrankResult) -> list[tuple[str, object]]:
         ("ranks", f"{result.variant} variant, {result.metric.upper()}{prefixes}"),
         ("draws", draws + ("" if result.seed is None else f", seed {result.seed}")),
     ]
-    if result.noise and result.budget:
-        release = f"the batch's {result.mixing}, plus {result.noise.title()} noise"
-        pairs += [("release", release), *_budget_fields(result.budget)]
-    return pairs
+    if result.noise:
+        pairs.append(("release", f"the batch's {result.mixing}, plus {result.noise.title()} noise"))
+    return pairs + (_budget_fields(result.budget) if result.budget else [])
 
 
 def _budget_fields(budget: Budget) -> list[tuple[str, object]]:
@@ -193,14 +192,16 @@ def _upper(value: Enclosure | None) -> str | None:
 
 def _legend(result: DrankResult) -> str:
     estimate = f"d_rank is an estimate, with an interval at confidence {result.confidence}."
-    if result.budget is None:
+    if result.noise is None:
         return f"{estimate} It takes the vectors to be independent draws."
+    if result.budget is None:
+        return estimate
     return f"{estimate} Each ε is certified, rounded up, and for one position of one batch."
 
 
 def _add_decoded(page: Page, result: DrankResult) -> None:
     page.heading("Decoded text, in the first trial")
-    if result.budget is None:
+    if result.noise is None:
         page.fields(
             [("original", _line(result.text)), ("decoded", _line(result.results[0].decoded_text))]
         )
@@ -210,7 +211,7 @@ def _add_decoded(page: Page, result: DrankResult) -> None:
         [
             row.scale,
             row.batch_size,
-            _upper(row.epsilon),
+            _upper(row.epsilon) or "",
             f"{row.d_rank:.3f}",
             _line(row.decoded_text),
         ]

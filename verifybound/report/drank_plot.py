@@ -46,7 +46,7 @@ def plot_drank(result: DrankResult, path: PathLike | None = None) -> "Figure":
     from matplotlib.figure import Figure
 
     if result.budget is None or not result.results:
-        raise InputError("there is no scale or batch size to plot")
+        raise InputError("a plot needs results that have a scale and a budget")
     scales, sizes = ({read(row) for row in result.results} for read in (_scale, _size))
     by_size = len(sizes) > 1
     by_scale = not by_size or (len(scales) > 1 and result.target is None)

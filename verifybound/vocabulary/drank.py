@@ -51,6 +51,7 @@ def drank(
     trials: NumberLike | None = None,
     seed: NumberLike = 0,
     confidence: NumberLike = "0.99",
+    budget: bool = True,
     norm_bound: NumberLike | None = None,
     delta: NumberLike | None = None,
     first: NumberLike | None = None,
@@ -66,7 +67,8 @@ def drank(
     one of `scale`, the noise per coordinate; `target`, a d_rank to find the least scale for; and
     `vectors`, noisy vectors of your own. `scale` and `batch_size` may be lists: every pair is
     measured, on the same draws. The tokens are those of `text`, the rows `tokens`, or else 64
-    random ones a trial. By default there are enough trials for 1,024 draws.
+    random ones a trial. By default there are enough trials for 1,024 draws. `budget=False`
+    leaves out ε, whose exact diameter can take time quadratic in the vocabulary's size.
     docs/rank-distance.md has the definitions and the other options.
     """
     thread_count(threads)
@@ -77,6 +79,7 @@ def drank(
     scales = _read_scales(scale, sizes, target, vectors)
     goal = None if target is None else read_number(target, "target", within="[0,1]")
     level = read_number(confidence, "confidence", within="(0,1)")
+    failure_chance = _failure_chance(level)
     bound, given_delta = _read_budget_options(noise, norm_bound, delta)
     kept = None if first is None else read_integer(first, "first", least=1)
     repeats = None if trials is None else read_integer(trials, "trials", least=1, most=MOST_RANKS)
@@ -102,8 +105,8 @@ def drank(
     require_at_most(settings * positions * repeats, MOST_RANKS, "the number of ranks")
 
     plan = Plan(subject.rows, positions, repeats, variant, noise, mixing, bool(prefixes), key)
-    budget = _budget(subject, bound, given_delta, progress) if own is None else None
-    study = Study(subject, plan, budget, _failure_chance(level), executor or Executor())
+    basis = _budget(subject, bound, given_delta, progress) if budget and own is None else None
+    study = Study(subject, plan, basis, failure_chance, executor or Executor())
     result = _described(study, kept, level, text)
     if own is not None:
         rows = (study.rank_vectors(own, progress),)
