@@ -19,7 +19,7 @@ from verifybound.language.tree import Call, Node, Number
 from verifybound.rigor.balls import fraction
 from verifybound.rigor.factoring import small_factors
 
-_MOST_WORK = 40_000
+_USUAL_WORK = 2_500
 _MOST_COEFFICIENT_BITS = 2**17
 _HIGHEST_EXPANDED_POWER = 32
 
@@ -31,12 +31,12 @@ class TooLargeError(LimitError):
 class Algebra:
     """Normal forms on the evaluator's box. With `unfold`, functions become their closed forms."""
 
-    def __init__(self, evaluator: Evaluator, unfold: bool = True):
+    def __init__(self, evaluator: Evaluator, unfold: bool = True, most_work: int = _USUAL_WORK):
         self._range = evaluator.value
         self._unfold = unfold
         self._known: dict[Node, Polynomial] = {}
         self._sums: dict[Node, Polynomial] = {}
-        self._work = 0
+        self._work_left = most_work
 
     def normal(self, node: Node) -> Polynomial:
         if node not in self._known:
@@ -76,8 +76,8 @@ class Algebra:
         )
 
     def _spend(self, work: int) -> None:
-        self._work += work
-        if self._work > _MOST_WORK:
+        self._work_left -= work
+        if self._work_left < 0:
             raise TooLargeError("the formula is too long to expand")
 
     def _call(self, node: Call) -> Polynomial:
@@ -148,6 +148,9 @@ class Algebra:
             raise TooLargeError("a vanishing sum has no factors")
         leading = poly.terms_in_order(rest)[0][1]
         coefficient = leading if any_sign else abs(leading)
+        if any_sign and self._range(poly.as_tree(poly.scaled(rest, leading))).is_negative:
+            # A sum is kept positive where it can be, so that it can be divided by.
+            coefficient = -coefficient
         rest = poly.scaled(rest, 1 / coefficient)
         if rest == poly.constant(1):
             return coefficient, shared

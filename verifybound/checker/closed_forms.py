@@ -26,7 +26,7 @@ def filled(template: str, *arguments: Node) -> Node:
 
 
 def closed_form(node: Call, range_of: Callable[[Node], Interval], unfold: bool) -> Node | None:
-    """Without `unfold`, only the forms that lose nothing as enclosures."""
+    """Without `unfold`, only the forms that are about as easy to enclose as the function."""
     function, arguments = node.function, node.arguments
     if function in _ALWAYS:
         return filled(_ALWAYS[function], *arguments)
@@ -38,14 +38,15 @@ def closed_form(node: Call, range_of: Callable[[Node], Interval], unfold: bool) 
         return _falling_product(arguments[0], range_of(arguments[1]).integer)
     if function == "renyi_subsampled_gaussian":
         return _subsampled_gaussian(arguments, range_of, unfold)
+    if function == "renyi_laplace":
+        printed = _laplace(arguments, range_of(arguments[0])) if unfold else None
+        return printed or _laplace_at_any_order(*arguments)
     if not unfold:
         return None
     if function == "gaussian_delta":
         return filled("Phi(1/(2*b) - a*b) - exp(a)*Phi(-1/(2*b) - a*b)", *arguments)
     if function == "Phi" and range_of(arguments[0]).is_negative:
         return filled("1 - Phi(-a)", *arguments)
-    if function == "renyi_laplace":
-        return _laplace(arguments, range_of(arguments[0]))
     if function == "renyi_bernoulli" and range_of(arguments[1]).is_within(OPEN_UNIT):
         return _bernoulli(arguments, range_of(arguments[0]))
     return None
@@ -88,7 +89,7 @@ def _subsampled_gaussian(
     return filled("log(a)/(b - 1)", moment, arguments[0])
 
 
-def _laplace(arguments: tuple[Node, ...], order: Interval) -> Node:
+def _laplace(arguments: tuple[Node, ...], order: Interval) -> Node | None:
     from_one, from_half = order - ONE, order + order - ONE
     if from_one.is_zero:
         return filled("1/b + exp(-1/b) - 1", *arguments)
@@ -96,10 +97,14 @@ def _laplace(arguments: tuple[Node, ...], order: Interval) -> Node:
         return filled("1/b - 2*log(1 + 1/(2*b))", *arguments)
     if from_one.is_nonzero and from_half.is_nonzero:
         return filled("log((a*exp((a - 1)/b) + (a - 1)*exp(-a/b))/(2*a - 1))/(a - 1)", *arguments)
-    # The form that privacy.closed_forms evaluates, which holds at every order.
-    w = tree.divide(tree.call("_expm1_ratio", filled("(1 - 2*a)/b", *arguments)), arguments[1])
-    ratio = tree.call("_log1p_ratio", filled("(1 - a)*b", arguments[0], w))
-    return filled("1/a - b*c", arguments[1], w, ratio)
+    return None
+
+
+def _laplace_at_any_order(order: Node, scale: Node) -> Node:
+    """The form that privacy.closed_forms evaluates."""
+    w = tree.divide(tree.call("_expm1_ratio", filled("(1 - 2*a)/b", order, scale)), scale)
+    ratio = tree.call("_log1p_ratio", filled("(1 - a)*b", order, w))
+    return filled("1/a - b*c", scale, w, ratio)
 
 
 def _bernoulli(arguments: tuple[Node, ...], order: Interval) -> Node | None:

@@ -100,6 +100,8 @@ def factored(formula: Node, evaluator: Evaluator) -> Node | None:
         return frozenset((atom, Fraction(power, root)) for atom, power, root in each if power)
 
     constant, factors = polynomial_factors(terms, len(atoms))
+    if not shared and [multiplicity for _, multiplicity in factors] == [1]:
+        return None
     powers = (
         tree.call("pow", poly.as_tree({monomial(k): c for k, c in factor.items()}), tree.number(n))
         for factor, n in factors

@@ -215,6 +215,36 @@ def _monotone(task: Task, direction: str, form: str, name: str, strictly: str | 
     return inside.with_goal(moves, kept), task.with_side(name, Side.at(end)).with_goal(at_end, kept)
 
 
+def _change(task: Task, old: str, new: str, meaning_text: str, inverse_text: str) -> Tasks:
+    """Use the variable `new`, which stands for `meaning`, in place of `old`, which is `inverse`.
+
+    Each point of the box has an image in the new box, at which every formula has the same value.
+    """
+    meaning, inverse = parse_formula(meaning_text), parse_formula(inverse_text)
+    goal, evaluator = task.forms[0], task.evaluator()
+    others = {name: side for name, side in task.box.items() if name != old}
+    _require(new not in task.box and inverse.names <= {new, *others}, "the names do not fit")
+    formulas = (meaning, inverse, *(each.formula for each in (goal, *task.hypotheses)))
+    _require(not any("sum" in tree.functions_in(f) for f in formulas), "a sum could capture a name")
+    round_trip = tree.subtract(tree.substitute(inverse, {new: meaning}), tree.Name(old))
+    _require(evaluator.is_total(meaning) and evaluator.is_total(round_trip), "it may be undefined")
+    _require(rewriting.expanded(round_trip, evaluator) == tree.ZERO, "they are not inverses")
+    values = evaluator.value(meaning)
+    ends = values.enclosure()
+    side = Side.of(ends.lower, ends.upper, values.low_open, values.high_open, integer=False)
+    if side is None or goal.sign == DEFINED:
+        raise StepError("the goal cannot change its variables")
+    box = {**others, new: side}
+
+    def changed(each: Goal) -> Goal:
+        formula = tree.substitute(each.formula, {old: inverse})
+        if formula is each.formula:
+            return each
+        return Goal(rewriting.cleared(formula, Evaluator(intervals(box))) or formula, each.sign)
+
+    return (Task((changed(goal),), tuple(map(changed, task.hypotheses)), box, task.bits),)
+
+
 _INDEX = "([0-9]{1,4})"
 _RULES: list[tuple[re.Pattern[str], Callable[..., Tasks]]] = [
     (re.compile(r"split (\S+) (<=?) (\S+)"), _split),
@@ -225,6 +255,7 @@ _RULES: list[tuple[re.Pattern[str], Callable[..., Tasks]]] = [
     (re.compile(f"({'|'.join(REWRITINGS)}) {_INDEX}"), _rewrite),
     (re.compile(f"divide {_INDEX} {_INDEX}"), _divide),
     (re.compile(f"given {_INDEX} {_INDEX} (.+)"), _given),
+    (re.compile(r"change (\S+) to (\S+) = ([^;]+); ([^;]+)"), _change),
     (re.compile(f"cases {_INDEX}"), _cases),
     (re.compile(f"refute {_INDEX}"), _refute),
     (re.compile(f"precision {_INDEX}"), _precision),

@@ -23,6 +23,7 @@ _MOST_BITS_BY_FUNCTION = {
 }
 # Operations times bits: a long sum gets less precision than a short formula.
 _MOST_WORK = 2**26
+_MOST_ALGEBRA = 40_000
 
 _functions_in = lru_cache(maxsize=2**10)(functions_in)
 
@@ -51,7 +52,11 @@ class ExactEvaluator(Evaluator):
     def __init__(self, variables: Mapping[str, Interval]):
         super().__init__(variables)
         self._plain = Evaluator(variables)
-        self._algebra: Algebra | None = Algebra(self._plain)
+        self._algebra: Algebra | None = Algebra(self._plain, most_work=_MOST_ALGEBRA)
+
+    @property
+    def gave_up(self) -> bool:
+        return self._algebra is None
 
     def _call(self, node: Call) -> Interval:
         found = super()._call(node)
@@ -88,10 +93,15 @@ def attempts(
     variables = {name: value.interval() for name, value in values.items() if name not in irrational}
     first = max(bits_for(digits), _LEAST_BITS)
     caps = [_MOST_BITS_BY_FUNCTION.get(f, _MOST_BITS) for t in trees for f in _functions_in(t)]
+    with_algebra = False
     for bits in rising_bits(first, max(min(caps, default=_MOST_BITS), 2 * first)):
         with precision(bits):
-            evaluator = Evaluator(variables) if bits == first else ExactEvaluator(variables)
+            evaluator = ExactEvaluator(variables) if with_algebra else Evaluator(variables)
             found = tuple(evaluator.value(formula) for formula in trees)
         yield Attempt(found, evaluator.total, bits)
+        # Algebra starts in the second round, and is not tried again once it has proved too long.
+        with_algebra = bits == first or (
+            isinstance(evaluator, ExactEvaluator) and not evaluator.gave_up
+        )
         if evaluator.operations * bits > _MOST_WORK:
             return

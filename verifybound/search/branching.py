@@ -1,5 +1,6 @@
 """Branch and bound, in batches whose results do not depend on where they run."""
 
+import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from verifybound.search.tactics import Finisher, Steps, enclosed, truth
 Signs = tuple[tuple[bool, ...], ...]
 
 _MOST_ZERO_SPLITS = 3
+# Ordinary batches take a tenth of this. Ending one early changes the order of work, not the tree.
+_MOST_CPU_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,8 @@ class _Move:
 def grow(region: Box, batch: int, start: Branch) -> Growth:
     """Work on `batch` branches, breadth first, from this one down."""
     waiting, steps, stuck, suspects = deque([start]), [], [], list[Point]()
-    while waiting and len(steps) < batch and not suspects:
+    deadline = time.thread_time() + _MOST_CPU_SECONDS
+    while waiting and len(steps) < batch and not suspects and time.thread_time() < deadline:
         branch = waiting.popleft()
         with precision(branch.task.bits):
             move = _next_move(branch, suspects)
@@ -119,7 +123,8 @@ def _next_move(branch: Branch, suspects: list[Point]) -> _Move | None:
 def _with_new_forms(task: Task, signs: Signs) -> _Move | None:
     steps, richer = tactics.with_more_forms(task)
     done = tactics.by_enclosure(richer, richer.evaluator(), len(task.forms))
-    if done := done or Finisher().by_structure(richer) or Finisher().by_ties(richer):
+    finisher = Finisher()
+    if done := done or finisher.by_structure(richer) or finisher.by_ties(richer):
         return _Move(steps + done)
     holding_zero = sum(Fraction(0) in side and not side.is_point for side in task.box.values())
     if holding_zero <= _MOST_ZERO_SPLITS and (step := splitting.zero_split(task)):

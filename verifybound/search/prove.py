@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from verifybound.checker.evaluate import UndefinedError
 from verifybound.checker.goals import Goal
@@ -14,7 +13,6 @@ from verifybound.checker.point import CheckResult, Hypotheses, Verdict
 from verifybound.checker.problem import Problem, RangeLike, read_problem
 from verifybound.checker.proof_certificate import proof_document, replay_proof, root_tasks
 from verifybound.checker.rules import Task
-from verifybound.checker.settle import is_coarse
 from verifybound.claims.loading import ClaimLike, load_claim
 from verifybound.display import Displayed
 from verifybound.errors import InputError
@@ -26,15 +24,13 @@ from verifybound.progress import Progress, no_progress
 from verifybound.rigor.balls import precision
 from verifybound.rigor.enclosure import DEFAULT_DIGITS
 from verifybound.rigor.real import Real
-from verifybound.search.branching import Branch, grow
-from verifybound.search.findings import Findings, shortened
+from verifybound.search.findings import shortened
 from verifybound.search.hunt import hunt
 from verifybound.search.points import Point
+from verifybound.search.rounds import Search
 
 DEFAULT_TIMEOUT = 300
 
-_BATCH = 24
-_MOST_OPEN_BRANCHES = 200_000
 _MOST_BOXES_LISTED = 20
 _NEVER = Goal(tree.number(-1), ">=")
 
@@ -101,7 +97,7 @@ def prove_problem(
 ) -> ProofResult:
     deadline = time.monotonic() + seconds
     _refuse_bad_fixed_values(problem)
-    search = _Search(problem, hunt(problem, deadline, seeds), deadline, executor or Executor())
+    search = Search(problem, hunt(problem, deadline, seeds), deadline, executor or Executor())
     found = search.found
     if found.witness is None and not found.are_final:
         if search.run([Task((_NEVER,), problem.hypotheses, problem.box)], no_progress) is not None:
@@ -109,11 +105,11 @@ def prove_problem(
             return ProofResult(problem.claim, problem.region, "undecided", "unmet", reason=reason)
     trees = None
     if found.witness is not None and not found.are_final:
-        trees = search.run(root_tasks(problem), progress)
+        trees = search.in_natural_variables(progress) or search.run(root_tasks(problem), progress)
     if found.counterexample is not None:
         return _refuted(problem, shortened(problem, found.counterexample))
     if trees is None or found.witness is None:
-        return search.undecided()
+        return _undecided(problem, search)
     return replace(_certified(problem, "holds", found.witness, trees), proved_share=1.0)
 
 
@@ -149,66 +145,20 @@ def _refuted(problem: Problem, point: Point) -> ProofResult:
     return replace(_certified(problem, "fails", point), counterexample=check.values, check=check)
 
 
-class _Search:
-    """Hands branches to the executor, round by round, and puts the steps back in order."""
-
-    def __init__(self, problem: Problem, found: Findings, deadline: float, executor: Executor):
-        self._problem, self._deadline, self._executor = problem, deadline, executor
-        self.found = found
-        self._open: dict[tuple[int, ...], Branch] = {}
-        self._steps: dict[tuple[int, ...], list[str]] = {}
-        self._timed_out = False
-
-    def run(self, tasks: Sequence[Task], progress: Progress) -> list[list[str]] | None:
-        """Each task's steps, or None if the search ended first, or found what it was after."""
-        slow = is_coarse(goal.formula for task in tasks for goal in task.forms + task.hypotheses)
-        work = partial(grow, dict(self._problem.box), 1 if slow else _BATCH)
-        waiting = [Branch((index,), task, 1.0) for index, task in enumerate(tasks)]
-        self._open, self._steps = {branch.place: branch for branch in waiting}, {}
-        wants_a_witness = self.found.witness is None
-        while waiting:
-            current, waiting = waiting, []
-            for growth in self._executor.map(work, current):
-                for place, steps in growth.steps:
-                    self._open.pop(place, None)
-                    self._steps[place] = steps
-                self._open.update((b.place, b) for b in growth.branches + growth.stuck)
-                waiting += growth.branches
-                for point in growth.suspects:
-                    self.found.examine(self._problem, point)
-                if self.found.are_final or (wants_a_witness and self.found.witness is not None):
-                    return None
-                self._timed_out = time.monotonic() > self._deadline
-                if self._open and (self._timed_out or len(self._open) > _MOST_OPEN_BRANCHES):
-                    return None
-            progress(self._proved_share(), 1)
-        if self._open:
-            return None
-        trees: list[list[str]] = [[] for _ in tasks]
-        # Paths in lexicographic order are the tree in preorder.
-        for place in sorted(self._steps):
-            trees[place[0]] += self._steps[place]
-        return trees
-
-    def _proved_share(self) -> float:
-        return max(1 - math.fsum(branch.share for branch in self._open.values()), 0.0)
-
-    def undecided(self) -> ProofResult:
-        problem, found = self._problem, self.found
-        met = found.witness is not None or bool(found.undefined)
-        result = ProofResult(
-            problem.claim, problem.region, "undecided", "met" if met else "undecided"
-        )
-        if found.undefined:
-            return replace(result, reason=found.undefined)
-        why = "time ran out" if self._timed_out else "the search could go no further"
-        largest = sorted(self._open.values(), key=lambda branch: -branch.share)[:_MOST_BOXES_LISTED]
-        return replace(
-            result,
-            reason=why if met else f"{why} before a point that meets the hypotheses was settled",
-            steps=sum(map(len, self._steps.values())),
-            # Rounded down, and never to all of it.
-            proved_share=min(math.floor(self._proved_share() * 1e6), 999_999) / 1e6,
-            boxes_left=len(self._open),
-            open_boxes=tuple({x: str(side) for x, side in b.task.box.items()} for b in largest),
-        )
+def _undecided(problem: Problem, search: Search) -> ProofResult:
+    found = search.found
+    met = found.witness is not None or bool(found.undefined)
+    result = ProofResult(problem.claim, problem.region, "undecided", "met" if met else "undecided")
+    if found.undefined:
+        return replace(result, reason=found.undefined)
+    why = "time ran out" if search.timed_out else "the search could go no further"
+    largest = sorted(search.open.values(), key=lambda branch: -branch.share)[:_MOST_BOXES_LISTED]
+    return replace(
+        result,
+        reason=why if met else f"{why} before a point that meets the hypotheses was settled",
+        steps=sum(map(len, search.steps.values())),
+        # Rounded down, and never to all of it.
+        proved_share=min(math.floor(search.proved_share() * 1e6), 999_999) / 1e6,
+        boxes_left=len(search.open),
+        open_boxes=tuple({x: str(side) for x, side in b.task.box.items()} for b in largest),
+    )

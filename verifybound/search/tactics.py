@@ -1,5 +1,6 @@
 """Ways to finish a task without splitting its box. Each returns steps that the checker took."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -30,6 +31,8 @@ _MOST_DIVISIONS = 3
 _MOST_MULTIPLES = 12
 _DEEPEST = 6
 _MOST_NESTED_ATTEMPTS = 120
+# Ordinary claims stay far below this. It keeps a search from running long past its timeout.
+_MOST_CPU_SECONDS = 2.0
 
 _CANNOT = (UndefinedError, NoDerivativeError, InputError)
 
@@ -104,11 +107,12 @@ class Finisher:
 
     def __init__(self) -> None:
         self._attempts_left = _MOST_NESTED_ATTEMPTS
+        self._deadline = time.thread_time() + _MOST_CPU_SECONDS
 
     def finish(self, task: Task, depth: int = 0) -> Steps | None:
         """A whole proof of a fresh task."""
         self._attempts_left -= 1
-        if depth > _DEEPEST or self._attempts_left < 0:
+        if depth > _DEEPEST or self._attempts_left < 0 or time.thread_time() > self._deadline:
             return None
         if direct := by_enclosure(task, task.evaluator()):
             return direct

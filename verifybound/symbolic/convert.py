@@ -65,8 +65,7 @@ def to_sympy(node: Node, symbols: Mapping[str, Expression], evaluate: bool) -> E
         symbols = {**symbols, index: sympy.Symbol(index, integer=True)}
     parts = [to_sympy(argument, symbols, evaluate) for argument in node.arguments]
     if function == "sum":
-        # Sum's own constructor would multiply the term out.
-        return sympy.Expr.__new__(sympy.Sum, parts[0], sympy.Tuple(*parts[1:]))
+        return sympy.Sum(parts[0] if evaluate else sympy.UnevaluatedExpr(parts[0]), parts[1:])
     if function == "pi":
         return sympy.pi
     if function == "neg":

@@ -39,10 +39,16 @@ def _with_shared_powers(gap: Expression) -> Expression:
 
 def solved(gap: Expression, sign: str, unknown: Expression) -> list[dict[str, str]]:
     """`gap <sign> 0` as a bound on the unknown if it is monotone, or else its boundary points."""
+    # The parts without the unknown are hidden: SymPy may square them, and find a false root.
+    hidden: dict[Expression, Expression] = defaultdict(lambda: sympy.Dummy(positive=True))
+    masked = sympy.expand_log(gap).replace(
+        lambda part: part.is_Add and part.is_positive and not part.has(unknown), hidden.__getitem__
+    )
     try:
-        roots = sympy.solve(sympy.expand_log(gap), unknown)
+        found = sympy.solve(masked, unknown)
     except NotImplementedError:
         return []
+    roots = [root.xreplace({mask: part for part, mask in hidden.items()}) for root in found]
     slope = sympy.factor(sympy.diff(gap, unknown))
     relation = "=="
     if len(roots) == 1 and sign in (">=", ">") and (slope.is_positive or slope.is_negative):
