@@ -103,9 +103,8 @@ def _next_move(branch: Branch, suspects: list[Point]) -> _Move | None:
     if at_centre is False and not unmet:
         suspects.append(points.centre(task.box))
     open_hypotheses = [known for known in task.hypotheses if not truth(known, whole)]
-    if signs != branch.signs:
-        if move := _with_new_forms(task, signs):
-            return move
+    if _needs_new_forms(branch, signs, centre) and (move := _with_new_forms(task, signs)):
+        return move
     if step := splitting.shaving_split(task, open_hypotheses):
         return _applied(task, step, signs)
     if at_centre is False and unmet:
@@ -118,6 +117,13 @@ def _next_move(branch: Branch, suspects: list[Point]) -> _Move | None:
             return move
         step = _split_for_goal(task, form, open_hypotheses)
     return None if step is None else _applied(task, step, signs)
+
+
+def _needs_new_forms(branch: Branch, signs: Signs, centre: Evaluator) -> bool:
+    """A variable that has only become fixed is not worth the algebra, unless there is a tie."""
+    if branch.signs is None or [s[1:] for s in signs] != [s[1:] for s in branch.signs]:
+        return True
+    return signs != branch.signs and not enclosed(branch.task.forms[0].formula, centre).is_nonzero
 
 
 def _with_new_forms(task: Task, signs: Signs) -> _Move | None:

@@ -81,7 +81,7 @@ def widest_split(task: Task, goal: Goal) -> str | None:
         return None
     chosen = broadest = max(names, key=lambda name: _breadth(box[name]))
     if len(names) > 1 and goal.sign != DEFINED:
-        chosen = _most_to_blame(task, goal, names)
+        chosen = _most_to_blame(task, goal, names) or broadest
     # An enclosure can blame one variable for ever for what only two of them do together.
     if _breadth(box[chosen]) < _breadth(box[broadest]) / 2**12:
         chosen = broadest
@@ -99,7 +99,7 @@ def _peeling_split(name: str, side: Side) -> str | None:
     return None
 
 
-def _most_to_blame(task: Task, goal: Goal, names: list[str]) -> str:
+def _most_to_blame(task: Task, goal: Goal, names: list[str]) -> str | None:
     whole = intervals(task.box)
     centre = {name: Interval.exactly(value) for name, value in points.centre(task.box).items()}
 
@@ -108,9 +108,11 @@ def _most_to_blame(task: Task, goal: Goal, names: list[str]) -> str:
         return arb((-found if goal.is_inequality else found - found).high).mid()
 
     pinned = {name: harm({**whole, name: centre[name]}) for name in names}
-    if any(value.is_finite() for value in pinned.values()):
-        return min(names, key=lambda name: (pinned[name], -_breadth(task.box[name])))
-    return max(names, key=lambda x: (harm({**centre, x: whole[x]}), _breadth(task.box[x])))
+    if not any(value.is_finite() for value in pinned.values()):
+        return max(names, key=lambda x: (harm({**centre, x: whole[x]}), _breadth(task.box[x])))
+    best = min(names, key=lambda name: (pinned[name], -_breadth(task.box[name])))
+    # If no one variable accounts for much of the harm, it comes from several together.
+    return None if 8 * pinned[best] > 7 * harm(whole) else best
 
 
 def _breadth(side: Side) -> float:

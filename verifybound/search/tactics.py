@@ -214,6 +214,8 @@ def _steps_to_ties(task: Task, form: int, or_unbounded: bool = False) -> Iterato
         ):
             if isinstance(end, Fraction):
                 at_end = Task((goal,), (), {**middle, name: Side.at(end)}).evaluator()
+                if enclosed(task.forms[0].formula, at_end).is_nonzero:
+                    continue
                 value = enclosed(goal.formula, at_end)
                 if (value.is_bounded or or_unbounded) and not value.is_nonzero:
                     yield f"{word} {form} {name}{' strictly' * (goal.sign == '>' and is_open)}"
