@@ -3,13 +3,6 @@
 
 #include "work.h"
 
-#ifdef __GNUC__
-#define PREFETCH(address, cache) __builtin_prefetch(address, 0, cache)
-#else
-#define PREFETCH(address, cache) ((void)(address))
-#endif
-enum { TO_SECOND_CACHE = 2, TO_FIRST_CACHE = 3 };
-
 static size_t row_bytes(const Matrix *matrix) {
     return matrix->columns * (matrix->is_double ? sizeof(double) : sizeof(float));
 }
@@ -102,46 +95,17 @@ static void make_fine_codes(Work *work, size_t mask, const Verdicts *verdicts, s
     block->has_fine_codes[mask] |= needed;
 }
 
-/* Judges again, by their fine codes, the rows that are open for one query. */
-static void refine_query(Work *work, const FineQuery *query, size_t q, Verdicts verdicts[MASKS]) {
-    const Block *block = &work->block;
-    const int16_t *codes[BLOCK + FINE_ROWS];
-    int32_t rows[BLOCK], sums[BLOCK + FINE_ROWS], closer = 0;
-    size_t count = 0;
-    for (size_t m = 0; m < MASKS; m++) {
-        for (uint32_t open = verdicts[m].open[q]; open; open &= open - 1, count++) {
-            rows[count] = (int32_t)m * MASK_ROWS + lowest_bit(open);
-            codes[count] = block->wide_codes + rows[count] * work->wide_stride;
-        }
-        verdicts[m].open[q] = 0;
-    }
-    if (!count) return;
-    for (size_t i = 0; i < FINE_ROWS; i++) codes[count + i] = query->codes;
-    work->path->fine_sums(query->codes, codes, count, work->wide_stride, sums);
-    for (size_t i = 0; i < count; i++) {
-        int32_t row = rows[i], slack = block->fine_slacks[row];
-        int is_closer = sums[i] + slack < query->near, is_farther = sums[i] - slack > query->far;
-        closer += is_closer;
-        if (!(is_closer | is_farther))
-            verdicts[row / MASK_ROWS].open[q] |= UINT32_C(1) << row % MASK_ROWS;
-    }
-    verdicts[0].closer[q] += closer;
-}
-
-static int has_open_rows(const Verdicts verdicts[MASKS], size_t q) {
-    uint32_t open = 0;
-    for (size_t m = 0; m < MASKS; m++) open |= verdicts[m].open[q];
-    return open != 0;
-}
-
 static void refine_panel(Work *work, size_t first, size_t count, Verdicts verdicts[MASKS]) {
+    const Block *block = &work->block;
     for (size_t m = 0; m < MASKS; m++) make_fine_codes(work, m, &verdicts[m], count);
-    for (size_t q = 0; q < count; q++) {
-        if (q + 1 < count && has_open_rows(verdicts, q + 1))
-            for (size_t i = 0; i < work->wide_stride; i += CACHE_LINE / sizeof(int16_t))
-                PREFETCH(work->fine_queries[first + q + 1].codes + i, TO_FIRST_CACHE);
-        refine_query(work, &work->fine_queries[first + q], q, verdicts);
-    }
+    for (size_t q = 0; q < count; q++)
+        for (size_t m = 0; m < MASKS; m++)
+            if (verdicts[m].open[q])
+                verdicts[m].open[q] = work->path->refine(
+                    &work->fine_queries[first + q],
+                    block->wide_codes + m * MASK_ROWS * work->wide_stride,
+                    block->fine_slacks + m * MASK_ROWS, work->wide_stride, verdicts[m].open[q],
+                    &verdicts[m].closer[q]);
 }
 
 void filter_panel(Work *work, size_t first, size_t count, Verdicts verdicts[MASKS]) {

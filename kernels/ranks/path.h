@@ -12,7 +12,7 @@ enum { PANEL = 64, BLOCK = 192, TILE_ROWS = 6, MASK_ROWS = 32, MASKS = BLOCK / M
  * FINE_STEPS times as close together. Both run from -reach to reach. */
 enum { COARSE_REACH = 127, FINE_REACH = 16383, FINE_STEPS = 64 };
 /* Fine codes are padded to whole groups. Past MOST_FINE_COLUMNS, their sums could overflow. */
-enum { FINE_ROWS = 4, FINE_GROUP = 32, MOST_FINE_COLUMNS = 1 << 13 };
+enum { FINE_GROUP = 64, MOST_FINE_COLUMNS = 1 << 13 };
 
 enum { L2_CODE_NORM = 32000 };
 
@@ -25,6 +25,7 @@ typedef struct {
     int32_t near[PANEL], far[PANEL];
 } L1Panel;
 
+/* Queries' fine codes lie one after another, so that the next can be fetched early. */
 typedef struct {
     int16_t *codes;
     int32_t near, far;
@@ -71,10 +72,17 @@ typedef struct {
                         Verdicts *verdicts);
     void (*classify_l2)(const int32_t *sums, const L2Row *row, double dot_slack, uint32_t bit,
                         const L2Panel *panel, Verdicts *verdicts);
-    /* The sums of absolute differences of fine codes, for `count` rows rounded up to FINE_ROWS. */
-    void (*fine_sums)(const int16_t *query, const int16_t *const *rows, size_t count,
-                      size_t stride, int32_t *sums);
+    /* Judges the `open` rows by their fine codes: counts the closer, and returns the still open. */
+    uint32_t (*refine)(const FineQuery *query, const int16_t *rows, const int32_t *slacks,
+                       size_t stride, uint32_t open, int32_t *closer);
 } Path;
+
+#ifdef __GNUC__
+#define PREFETCH(address, cache) __builtin_prefetch(address, 0, cache)
+#else
+#define PREFETCH(address, cache) ((void)(address))
+#endif
+enum { TO_SECOND_CACHE = 2, TO_FIRST_CACHE = 3 };
 
 static inline int lowest_bit(uint32_t mask) {
 #ifdef __GNUC__

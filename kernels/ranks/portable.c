@@ -16,11 +16,6 @@ static inline int32_t fine_sum(const int16_t *a, const int16_t *b, size_t stride
     return sum;
 }
 
-static void fine_sums(const int16_t *query, const int16_t *const *rows, size_t count, size_t stride,
-                      int32_t *sums) {
-    for (size_t r = 0; r < count; r++) sums[r] = fine_sum(query, rows[r], stride);
-}
-
 #define ABSOLUTE_DIFFERENCE(a, b) abs((a) - (b))
 #define PRODUCT(a, b) ((a) * (b))
 

@@ -2,7 +2,7 @@
  * no sum crosses lanes. The accumulators have names because gcc spills an array of them.
  *
  * The including file defines Vector, ZERO, LOAD, EACH_VECTOR (over the tile's query vectors),
- * and for each metric M: BROADCAST_M, ADD_M and STORE_M; and add_fine and HALVED (to 256 bits). */
+ * and for each metric M: BROADCAST_M, ADD_M and STORE_M. */
 #define EACH_ROW(DO, M) DO(0, M) DO(1, M) DO(2, M) DO(3, M) DO(4, M) DO(5, M)
 
 #define DECLARE_SUM(v, r, M) Vector sum##r##v = ZERO();
@@ -49,23 +49,17 @@ static inline int32_t four_bytes(const uint8_t *bytes) {
 DEFINE_TILE(tile_l1, L1, 8)
 DEFINE_TILE(tile_l2, L2, 4)
 
-TARGET static void fine_sums(const int16_t *query, const int16_t *const *rows, size_t count,
-                             size_t stride, int32_t *sums) {
-    for (size_t r = 0; r < count; r += FINE_ROWS) {
-        const int16_t *a = rows[r], *b = rows[r + 1], *c = rows[r + 2], *d = rows[r + 3];
-        Vector sum_a = ZERO(), sum_b = ZERO(), sum_c = ZERO(), sum_d = ZERO();
-        for (size_t i = 0; i < stride; i += sizeof(Vector) / sizeof *query) {
-            Vector codes = LOAD(query + i);
-            sum_a = add_fine(sum_a, codes, a + i);
-            sum_b = add_fine(sum_b, codes, b + i);
-            sum_c = add_fine(sum_c, codes, c + i);
-            sum_d = add_fine(sum_d, codes, d + i);
-        }
-        __m256i halves = _mm256_hadd_epi32(_mm256_hadd_epi32(HALVED(sum_a), HALVED(sum_b)),
-                                           _mm256_hadd_epi32(HALVED(sum_c), HALVED(sum_d)));
-        _mm_storeu_si128((__m128i *)(sums + r), _mm_add_epi32(_mm256_castsi256_si128(halves),
-                                                              _mm256_extracti128_si256(halves, 1)));
-    }
+/* Spread over the sums of one query, fetching the next one's codes costs almost nothing.
+ * Always inlined: left as a function, gcc can drop it for having no effect. */
+TARGET __attribute__((always_inline)) static inline void fetch_fine_group(const int16_t *codes) {
+    PREFETCH(codes, TO_FIRST_CACHE);
+    PREFETCH(codes + FINE_GROUP / 2, TO_FIRST_CACHE);
+}
+
+TARGET static inline int32_t sum_of_integers(__m256i lanes) {
+    __m128i four = _mm_add_epi32(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1));
+    __m128i two = _mm_add_epi32(four, _mm_unpackhi_epi64(four, four));
+    return _mm_cvtsi128_si32(_mm_add_epi32(two, _mm_srli_epi64(two, 32)));
 }
 
 TARGET static inline float sum_of_lanes(__m256 lanes) {

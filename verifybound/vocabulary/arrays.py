@@ -63,7 +63,7 @@ def kernel_matrix(array: NDArray[Any], copy: bool) -> Floats:
     size = array.size * np.dtype(dtype).itemsize
     memory = np.empty(size + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
-    aligned: Floats = memory[start : start + size].view(dtype).reshape(array.shape)
+    aligned: Floats = np.ndarray(array.shape, dtype, memory, start)
     aligned[...] = array
     return aligned
 
