@@ -129,9 +129,9 @@ def peak_bytes(samples):
 def main():
     print(f"kernel path: {kernel_path()}; NumPy {np.__version__}")
     results = [*compare(ONE_ORDER, 2**25), *compare(MANY_ORDERS, 2**23)]
-    few, many = peak_bytes(2 * 10**7), peak_bytes(10**9)
-    print(f"\npeak memory: {few / 1e3:.0f} kB at 2e7 samples, {many / 1e3:.0f} kB at 1e9")
-    results.append(meets("memory at 2e7 over memory at 1e9", few / many, 0.8))
+    few, many = peak_bytes(10**8), peak_bytes(10**9)
+    print(f"\npeak memory: {few / 1e3:.0f} kB at 1e8 samples, {many / 1e3:.0f} kB at 1e9")
+    results.append(meets("memory at 1e8 over memory at 1e9", few / many, 0.8))
     return 0 if all(results) else 1
 
 

@@ -4,6 +4,7 @@ Samples are cut into spans, one an item of the executor, and those into chunks, 
 kernel. The cuts depend on the problem alone, and sums are added in the order of the samples.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ Draws = tuple[int, int, int]
 
 # In units of one term of one sample: a chunk takes a millisecond or two.
 _CHUNK_COST = 2**21
-_CHUNKS_PER_SPAN = 64
+_CHUNKS_PER_SPAN = 128
 _FIRST_LOOK = 4 * BLOCK
 
 
@@ -104,13 +105,31 @@ def _spans(sampler: Sampler, effort: Effort) -> Iterator[range]:
 
 
 def _draw_span(job: _Job, span: range) -> Tally:
+    """Each thread, this one included, takes the next chunk: none waits to be handed work."""
     size = _chunk_size(job.sampler)
-    chunks = [(job.seed, first, min(size, span.stop - first)) for first in span[::size]]
-    draw = partial(job.sampler.draw, job.level)
-    if job.threads == 1 or len(chunks) == 1:
-        return reduce(add, map(draw, chunks))
-    pool = ThreadPoolExecutor(min(job.threads, len(chunks)))
+    firsts = span[::size]
+    waiting = deque(firsts)
+    drawn: dict[int, Tally] = {}
+
+    def work() -> None:
+        try:
+            while (first := _take(waiting)) is not None:
+                draws = job.seed, first, min(size, span.stop - first)
+                drawn[first] = job.sampler.draw(job.level, draws)
+        finally:
+            # After an error or Ctrl-C, the other threads stop too.
+            waiting.clear()
+
+    with ThreadPoolExecutor(job.threads) as pool:
+        others = [pool.submit(work) for _ in range(min(job.threads, len(firsts)) - 1)]
+        work()
+    for other in others:
+        other.result()
+    return reduce(add, (drawn[first] for first in firsts))
+
+
+def _take(waiting: deque[int]) -> int | None:
     try:
-        return reduce(add, pool.map(draw, chunks))
-    finally:
-        pool.shutdown(cancel_futures=True)
+        return waiting.popleft()
+    except IndexError:
+        return None
