@@ -87,7 +87,8 @@ static void make_fine_codes(Work *work, size_t mask, const Verdicts *verdicts, s
     Block *block = &work->block;
     uint32_t needed = 0;
     for (size_t q = 0; q < count; q++) needed |= verdicts->open[q];
-    for (uint32_t lacking = needed & ~block->has_fine_codes[mask]; lacking; lacking &= lacking - 1) {
+    uint32_t lacking = needed & ~block->has_fine_codes[mask];
+    for (; lacking; lacking &= lacking - 1) {
         size_t r = mask * MASK_ROWS + lowest_bit(lacking);
         work->path->encode_fine(work->index, &work->index->matrix, (size_t)block->rows[r],
                                 work->scratch, block->wide_codes + r * work->wide_stride);
