@@ -1,5 +1,7 @@
 """Every limit on input, as listed in docs/limits.md."""
 
+from fractions import Fraction
+
 from verifybound.errors import LimitError
 
 FORMULA_LENGTH = 20_000
@@ -21,6 +23,6 @@ CERTIFICATE_BYTES = 2**26
 CERTIFICATE_VALUES = 8_000_000
 
 
-def require_at_most(amount: float, limit: int, what: str) -> None:
+def require_at_most(amount: float | Fraction, limit: int, what: str) -> None:
     if amount > limit:
         raise LimitError(f"{what} is above the limit of {limit:,}")

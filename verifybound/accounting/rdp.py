@@ -111,7 +111,7 @@ def _divergences(
 
 
 def _noiseless(order: Interval, rate: Interval, steps: Interval, reverse: bool) -> Enclosure:
-    """The output shows whether the record was sampled, so the moment of power p < 1 is (1 − τ)^p."""
+    """The output shows whether the record was sampled: a moment of power p < 1 is (1 − τ)^p."""
     if rate.integer == 1 or (order.low >= 1 and not reverse):
         return Enclosure(math.inf, math.inf)
     surprise = -elementary.log1p(-rate) * steps

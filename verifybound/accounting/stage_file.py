@@ -5,7 +5,7 @@ from verifybound.checker.numbers import NumberLike
 from verifybound.errors import InputError
 from verifybound.files import PathLike
 from verifybound.privacy.events import Stage
-from verifybound.tables.rows import read_rows
+from verifybound.rows.reader import read_rows
 
 
 def stages_from_file(

@@ -7,7 +7,6 @@ is defined and equal to it. A step that needs a sign asks the evaluator for it.
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
 
 from verifybound.checker import polynomial as poly
 from verifybound.checker.closed_forms import closed_form
@@ -86,12 +85,12 @@ class Algebra:
             return self.normal(unfolded)
         if node.function == "sum":
             return _atom(node)
-        if node.function == "inv":
-            return self._reciprocal(node.arguments[0])
+        if node.function in ("mul", "inv"):
+            coefficient, factors = self._as_product(node, 1)
+            return self._tidied(factors, coefficient) if coefficient else {}
         parts = [self.normal(argument) for argument in node.arguments]
         rules: dict[str, Callable[[], Polynomial]] = {
             "add": lambda: poly.total(*parts),
-            "mul": lambda: reduce(self.product, parts),
             "neg": lambda: poly.scaled(parts[0], -1),
             "sqrt": lambda: self._power(parts[0], Fraction(1, 2)),
             "pow": lambda: self._general_power(node.arguments[0], *parts),
@@ -103,14 +102,26 @@ class Algebra:
             return rules[node.function]()
         return _atom(Call(node.function, tuple(map(poly.as_tree, parts))))
 
-    def _reciprocal(self, node: Node) -> Polynomial:
-        """Factor by factor, so that a product of sums is not multiplied out first."""
+    def _as_product(self, node: Node, power: int) -> tuple[Fraction, Monomial]:
+        """A whole power of a product, with no sum multiplied out yet, so that factors cancel."""
         match node:
-            case Call("mul", factors):
-                return reduce(self.product, map(self._reciprocal, factors))
-            case Call("pow", (base, Number(power))) if power.denominator == 1 and power > 0:
-                return self._power(self.normal(base), -power)
-        return self._power(self.normal(node), Fraction(-1))
+            case Call("mul", parts):
+                coefficient, factors = Fraction(1), UNIT
+                for front, rest in (self._as_product(part, power) for part in parts):
+                    coefficient, factors = coefficient * front, poly.merged(factors, rest)
+                    _require_short(coefficient, 1)
+                return coefficient, factors
+            case Call("inv", (inner,)):
+                return self._as_product(inner, -power)
+            case Call("pow", (base, Number(times))) if times.denominator == 1 and times:
+                return self._as_product(base, power * int(times))
+        if normal := self.normal(node):
+            coefficient, factors = self._factors(normal, any_sign=True)
+            raised = frozenset((atom, exponent * power) for atom, exponent in factors)
+            return _rational_power(coefficient, power), raised
+        if power < 0:
+            raise TooLargeError("division by zero has no normal form")
+        return Fraction(0), UNIT
 
     def _general_power(self, written: Node, base: Polynomial, exponent: Polynomial) -> Polynomial:
         fixed = poly.constant_value(exponent)
@@ -140,6 +151,9 @@ class Algebra:
         Unless `any_sign`, the coefficient is positive, and no atom is negative where `base` is
         not: so a root or a logarithm of `base` can be taken factor by factor.
         """
+        if any_sign and len(base) == 1:
+            ((term, coefficient),) = base.items()
+            return coefficient, term
         shared = poly.common_factor(base)
         if not any_sign and not (len(base) == 1 and self._is_plainly_nonnegative(base)):
             shared = frozenset(factor for factor in shared if self._range(factor[0]).is_positive)

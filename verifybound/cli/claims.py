@@ -40,7 +40,7 @@ def command(
             as_json, lambda: report.catalogue_json(claims), lambda: report.catalogue_page(claims)
         )
         return
-    from verifybound.claims.describe import describe
+    from verifybound.symbolic.describe import describe
 
     common.refuse_unknown_options(claim, values)
     found = describe(claim, common.assignments(values), given=given or (), solve=solve)

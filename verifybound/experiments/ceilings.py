@@ -13,7 +13,6 @@ from verifybound.checker.numbers import NumberLike, read_integer
 from verifybound.display import Displayed
 from verifybound.experiments.settings import read_fpr, read_positive
 from verifybound.files import PathLike
-from verifybound.privacy.events import Stage
 from verifybound.rigor.balls import ball, enclose, precision
 from verifybound.rigor.enclosure import Enclosure, End
 from verifybound.sgld.chain import sgld_bounds
@@ -68,13 +67,7 @@ def leakage_ceilings(
         orders=2,
         delta=None,
     )
-    setting = chain.setting
-    stages = [
-        Stage(setting.run.sample_rate, setting.noise_multiplier(part.step_size), part.steps)
-        for part in setting.schedule.stretches
-        if part.step_size.rational != 0
-    ]
-    variation = delta(epsilon=0, stages=stages).delta
+    variation = delta(epsilon=0, stages=chain.setting.stages).delta
     advantage = _at_most(variation, _most_advantage(chain.results[0].exact, rate))
     return Ceilings(
         total_variation=variation,

@@ -9,8 +9,8 @@ import numpy as np
 
 from verifybound.errors import InputError, quoted
 from verifybound.experiments.dataset import MISSING, Column
-from verifybound.tables.numerals import is_numeral
-from verifybound.tables.rows import Rows
+from verifybound.rows.numerals import is_numeral
+from verifybound.rows.reader import Rows
 
 LARGEST_NUMBER = 1e100
 

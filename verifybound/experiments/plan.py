@@ -15,7 +15,7 @@ from verifybound.experiments.dataset import MISSING, Dataset
 from verifybound.experiments.recipe import METHODS, Method, Recipe
 from verifybound.experiments.settings import read_positive, words
 from verifybound.limits import require_at_most
-from verifybound.tables.headers import matches
+from verifybound.rows.headers import matches
 
 MOST_TRAINING_STEPS = 10**7
 MOST_LAYERS = 32

@@ -5,8 +5,8 @@ import math
 from verifybound.errors import InputError, quoted
 from verifybound.experiments.columns import category, cell_number
 from verifybound.files import PathLike
-from verifybound.tables.headers import simplified
-from verifybound.tables.rows import Rows, read_rows
+from verifybound.rows.headers import simplified
+from verifybound.rows.reader import Rows, read_rows
 
 _MEMBER_HEADERS = ("member", "members", "is_member", "membership")
 _NON_MEMBER_HEADERS = ("non_members", "non_member")

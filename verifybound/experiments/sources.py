@@ -9,7 +9,7 @@ from verifybound.experiments.dataset import Dataset
 from verifybound.experiments.images import image_files, read_images
 from verifybound.experiments.tabular import TableOptions, read_table
 from verifybound.files import PathLike
-from verifybound.tables.sheets import is_workbook
+from verifybound.rows.sheets import is_workbook
 
 
 def read_datasets(paths: Iterable[PathLike], options: TableOptions) -> Iterator[Dataset]:

@@ -11,7 +11,7 @@ from verifybound.experiments.columns import categorical_column, is_missing, type
 from verifybound.experiments.dataset import MISSING, Column, Dataset
 from verifybound.experiments.encoding import MOST_CATEGORIES
 from verifybound.experiments.recipe import ADULT
-from verifybound.tables.rows import Rows, read_rows
+from verifybound.rows.reader import Rows, read_rows
 
 MOST_CLASSES = 100
 

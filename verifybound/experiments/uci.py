@@ -10,7 +10,7 @@ from verifybound.experiments import recipe
 from verifybound.experiments.dataset import Dataset
 from verifybound.experiments.tabular import TableOptions, table_dataset
 from verifybound.files import read_text
-from verifybound.tables.rows import Rows
+from verifybound.rows.reader import Rows
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def renyi_gaussian(order: Interval, sigma: Interval) -> Interval:
 
 
 def renyi_laplace(order: Interval, scale: Interval) -> Interval:
-    """Mironov 2017, Proposition 6. It rises with the order and the shift 1/b, and stays below it."""
+    """Mironov 2017, Proposition 6. It rises with the order and with 1/b, and stays below 1/b."""
     shift = scale.reciprocal()
     lowest, highest = zip(order.rational_ends(), shift.rational_ends(), strict=True)
     return _between(_laplace_at, lowest, highest).narrowed(POSITIVE).narrowed(at_most(shift))

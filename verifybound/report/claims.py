@@ -10,7 +10,7 @@ from verifybound.report.page import Page
 
 if TYPE_CHECKING:
     # Listing the catalogue should not wait for SymPy to load.
-    from verifybound.claims.describe import Admissible, Description
+    from verifybound.symbolic.describe import Admissible, Description
 
 
 def catalogue_json(claims: Mapping[str, Claim]) -> dict[str, object]:

@@ -63,4 +63,6 @@ def _status(hypotheses: list[Goal], name: str, side: Side) -> Hypotheses:
 def _is_narrow(side: Side) -> bool:
     if not points.can_split(side):
         return True
-    return side.interval.is_bounded and side.high - side.low <= abs(side.high) * _RELATIVE_WIDTH
+    if not side.interval.is_bounded:
+        return False
+    return side.high - side.low <= abs(Fraction(side.high)) * _RELATIVE_WIDTH

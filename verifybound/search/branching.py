@@ -57,7 +57,8 @@ class _Move:
 
 def grow(region: Box, batch: int, start: Branch) -> Growth:
     """Work on `batch` branches, breadth first, from this one down."""
-    waiting, steps, stuck, suspects = deque([start]), [], [], list[Point]()
+    waiting, stuck, suspects = deque([start]), list[Branch](), list[Point]()
+    steps: list[tuple[tuple[int, ...], Steps]] = []
     deadline = time.thread_time() + _MOST_CPU_SECONDS
     while waiting and len(steps) < batch and not suspects and time.thread_time() < deadline:
         branch = waiting.popleft()

@@ -95,8 +95,9 @@ def left_share(whole: Side, at: Fraction, root: Side) -> float:
 
 def _position(value: End, root: Side) -> End:
     if not root.interval.is_bounded:
-        infinite = isinstance(value, float)
-        return Fraction(1 if value > 0 else -1) if infinite else value / (1 + abs(value))
+        if isinstance(value, float):
+            return Fraction(1 if value > 0 else -1)
+        return value / (1 + abs(value))
     if root.low > 0 and root.high > 100 * root.low:
         return log10(Fraction(value))
     return value

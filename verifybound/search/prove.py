@@ -99,10 +99,11 @@ def prove_problem(
     _refuse_bad_fixed_values(problem)
     search = Search(problem, hunt(problem, deadline, seeds), deadline, executor or Executor())
     found = search.found
-    if found.witness is None and not found.are_final:
-        if search.run([Task((_NEVER,), problem.hypotheses, problem.box)], no_progress) is not None:
-            reason = "no point of the region meets the hypotheses"
-            return ProofResult(problem.claim, problem.region, "undecided", "unmet", reason=reason)
+    # Trying to prove a falsehood either finds a point that meets the hypotheses or shows none does.
+    nowhere = Task((_NEVER,), problem.hypotheses, problem.box)
+    if found.witness is None and not found.are_final and search.run([nowhere], no_progress):
+        reason = "no point of the region meets the hypotheses"
+        return ProofResult(problem.claim, problem.region, "undecided", "unmet", reason=reason)
     trees = None
     if found.witness is not None and not found.are_final:
         trees = search.in_natural_variables(progress) or search.run(root_tasks(problem), progress)

@@ -74,10 +74,10 @@ def sharpen(
     unranged = constant not in asked and not loaded.declared
     problem = read_problem(loaded, {**asked, constant: 1} if unranged else asked)
     trials = _Trials(problem, constant, read_timeout(timeout), executor)
-    for value in trials.probes():
+    for probe in trials.probes():
         if trials.proved and trials.refuted:
             break
-        trials.run(value)
+        trials.run(probe)
     while (value := trials.next_between(wanted)) is not None and trials.has_time():
         progress(trials.digits_settled(wanted), wanted)
         trials.run(value)
@@ -132,7 +132,7 @@ class _Trials:
     def run(self, value: Fraction) -> None:
         seconds = (self._deadline - time.monotonic()) * _SHARE_OF_TIME_A_TRIAL
         try:
-            region = {**self._problem.region, self._constant: Real.of(value)}
+            region = {**self._problem.region, self._constant: Real.of(value).text}
             problem = read_problem(self._problem.claim, region)
             result = prove_problem(problem, seconds, self._executor, seeds=self._seeds[-3:])
         except InputError as error:

@@ -43,6 +43,8 @@ def shaving_split(task: Task, open_hypotheses: Sequence[Goal]) -> str | None:
 
 def _shave(task: Task, known: Goal, name: str, upper: bool) -> str | None:
     side, variables = task.box[name], intervals(task.box)
+    if peeling := _peeling_split(name, side):
+        return peeling
     search: Side | None = side
     best, misses = None, 0
     for _ in range(_MOST_SHAVING_STEPS):
@@ -90,12 +92,13 @@ def widest_split(task: Task, goal: Goal) -> str | None:
 
 def _peeling_split(name: str, side: Side) -> str | None:
     """A side that has shrunk onto a simple closed end may have a jump there, as floor has."""
-    if side.interval.is_bounded:
-        for end, is_low in ((Fraction(side.low), True), (Fraction(side.high), False)):
-            if end in side and end.denominator**2 * (side.high - side.low) < 1e-4 * min(
-                abs(end), 1
+    if side.interval.is_bounded and not side.is_point:
+        low, high = Fraction(side.low), Fraction(side.high)
+        for end in (low, high):
+            if end in side and 10**4 * end.denominator**2 * (high - low) < min(
+                abs(end), Fraction(1)
             ):
-                return split_step(name, end, point_goes_left=is_low)
+                return split_step(name, end, point_goes_left=end == low)
     return None
 
 
@@ -117,9 +120,9 @@ def _most_to_blame(task: Task, goal: Goal, names: list[str]) -> str | None:
 
 def _breadth(side: Side) -> float:
     """The side's width relative to its size, and a little more the more decades it spans."""
-    low, high = sorted((abs(side.low), abs(side.high)))
     if side.low < 0 < side.high:
         return 2.0
+    low, high = (side.low, side.high) if side.low >= 0 else (-side.high, -side.low)
     if isinstance(high, float):
         return 1 / (1 + max(points.log10(Fraction(low)), 0)) ** 2 if low else 2.0
     if low == 0:

@@ -234,9 +234,12 @@ def _from_hypotheses(task: Task, form: int, depth: int) -> Steps | None:
                 newest = len(task.forms)
                 if truth(richer.forms[newest], evaluator):
                     return [step, f"interval {newest}"]
-                if depth > 1 and _is_no_longer(richer.forms[newest], task.forms[form], evaluator):
-                    if rest := _from_hypotheses(richer, newest, depth - 1):
-                        return [step, *rest]
+                if depth == 1 or not _is_no_longer(
+                    richer.forms[newest], task.forms[form], evaluator
+                ):
+                    continue
+                if rest := _from_hypotheses(richer, newest, depth - 1):
+                    return [step, *rest]
     return None
 
 

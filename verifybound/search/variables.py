@@ -61,5 +61,6 @@ def _change_for(task: Task, argument: Node, kept: set[str]) -> str | None:
                 inverse = tree.call(
                     "pow", tree.divide(Name(new), rest), tree.number(Fraction(1) / power)
                 )
-                return f"change {atom.name} to {new} = {formula_text(argument)}; {formula_text(inverse)}"
+                meaning = formula_text(argument)
+                return f"change {atom.name} to {new} = {meaning}; {formula_text(inverse)}"
     return None

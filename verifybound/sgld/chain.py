@@ -9,7 +9,6 @@ from verifybound.checker.evaluate import sign_verdict
 from verifybound.checker.numbers import NumberLike, read_digits, read_number
 from verifybound.checker.point import Verdict, joint_status
 from verifybound.files import PathLike
-from verifybound.privacy.events import Stage
 from verifybound.privacy.subsampled.composition import composed_divergence
 from verifybound.progress import Progress, no_progress
 from verifybound.reference.rdp import cross_check
@@ -165,11 +164,5 @@ class _Chain:
 
 
 def _epsilon(setting: Setting, delta: Real) -> Enclosure:
-    stages = [
-        Stage(setting.run.sample_rate, setting.noise_multiplier(stretch.step_size), stretch.steps)
-        for stretch in setting.schedule.stretches
-        if stretch.step_size.rational != 0
-    ]
-    if not stages:
-        return ZERO.enclosure()
-    return epsilon(stages=stages, delta=delta).epsilon
+    stages = setting.stages
+    return epsilon(stages=stages, delta=delta).epsilon if stages else ZERO.enclosure()

@@ -22,7 +22,7 @@ ASSUMPTIONS = (
 
 @dataclass(frozen=True)
 class OrderResult:
-    """Theorem 1 at one order: `exact` is the sum of the steps' divergences, `bound` the printed one.
+    """Theorem 1 at one order: `exact` sums the steps' divergences, and `bound` is as printed.
 
     `hypotheses` is met if every step meets those of Lemma 1, and `coverage` says which do.
     """

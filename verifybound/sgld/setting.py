@@ -10,6 +10,7 @@ from verifybound.checker.settle import ClosedFormula, tree_of
 from verifybound.errors import InputError, quoted
 from verifybound.language import tree
 from verifybound.language.parser import parse_formula, suggestion
+from verifybound.privacy.events import Stage
 from verifybound.rigor.real import Real
 from verifybound.sgld import schedule as schedules
 from verifybound.sgld.presets import PRESETS
@@ -47,6 +48,15 @@ class Setting:
         quotient = tree.divide(tree_of(scale), tree_of(step_size))
         return Real(f"({scale})/({step_size})", ClosedFormula(quotient))
 
+    @property
+    def stages(self) -> list[Stage]:
+        """The run as subsampled Gaussian steps. A step of size 0 releases nothing."""
+        return [
+            Stage(self.run.sample_rate, self.noise_multiplier(stretch.step_size), stretch.steps)
+            for stretch in self.schedule.stretches
+            if stretch.step_size.rational != 0
+        ]
+
     def noise_multiplier(self, step_size: Real) -> Real:
         variance = self.noise_variance(step_size)
         return Real(f"sqrt({variance})", ClosedFormula(tree.call("sqrt", tree_of(variance))))
@@ -59,7 +69,7 @@ def read_setting(preset: str | None, options: Mapping[str, Any]) -> Setting:
             raise InputError(f"{name} is missing: give it, or a preset")
     run, schedule = _read_run_and_schedule(given)
     gradient_bound, loss_bound, beta = (
-        read_number(given.get(name, 1), name, "(0,inf)")
+        read_number(given.get(name, 1), name, "(0,inf)", run.names)
         for name in ("gradient_bound", "loss_bound", "inverse_temperature")
     )
     if "subgaussian" in given:
@@ -86,7 +96,7 @@ def _with_preset(preset: str | None, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_run_and_schedule(given: Mapping[str, Any]) -> tuple[Run, Schedule]:
-    sizes = {name: given.get(name) for name in ("dataset_size", "batch_size", "epochs", "steps")}
+    sizes = {k: given[k] for k in ("dataset_size", "batch_size", "epochs", "steps") if k in given}
     kinds = [name for name in ("halve_every", "decay", "step_sizes") if name in given]
     if len(kinds) > 1 or {"step_size", "step_sizes"} <= given.keys():
         raise InputError(f"{kinds[-1]} cannot go with {kinds[0] if kinds[1:] else 'step_size'}")

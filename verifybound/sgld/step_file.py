@@ -7,8 +7,8 @@ from pathlib import Path
 from verifybound.checker.numbers import NumberLike
 from verifybound.errors import InputError
 from verifybound.files import PathLike, read_text
-from verifybound.tables import numerals
-from verifybound.tables.rows import read_rows
+from verifybound.rows import numerals
+from verifybound.rows.reader import read_rows
 
 _COLUMN = "step_size"
 _BEGINS_AS_A_NUMBER = re.compile(r"[-+−.,(0-9]")
@@ -27,6 +27,7 @@ def read_step_file(path: PathLike) -> Iterator[tuple[str, NumberLike]]:
 
 def _bare(path: PathLike, cells: list[tuple[int, str]]) -> Iterator[tuple[str, NumberLike]]:
     marks = numerals.decimal_marks(cell for _, cell in cells)
+    decimal: numerals.DecimalMark | None
     decimal = "comma" if marks == {"comma"} else "point" if "point" in marks else None
     for number, cell in cells:
         place = f"{path}, line {number}"

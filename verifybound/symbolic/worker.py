@@ -49,6 +49,7 @@ def solved(gap: Expression, sign: str, unknown: Expression) -> list[dict[str, st
     except NotImplementedError:
         return []
     roots = [root.xreplace({mask: part for part, mask in hidden.items()}) for root in found]
+    roots = [root for root in roots if not _is_false_root(unknown, root)]
     slope = sympy.factor(sympy.diff(gap, unknown))
     relation = "=="
     if len(roots) == 1 and sign in (">=", ">") and (slope.is_positive or slope.is_negative):
@@ -61,6 +62,15 @@ def solved(gap: Expression, sign: str, unknown: Expression) -> list[dict[str, st
         }
         for root in roots
     ]
+
+
+def _is_false_root(unknown: Expression, root: Expression) -> bool:
+    """SymPy offers W(−x) beside W(x). For a positive x that is never a positive number."""
+    negative = any(w.args[0].is_negative for w in root.atoms(sympy.LambertW))
+    return negative and bool(
+        unknown.is_positive
+        and root.replace(sympy.LambertW, lambda *_: -sympy.Dummy(positive=True)).is_negative
+    )
 
 
 def answer(question: Mapping[str, Any], symbols: Mapping[str, Expression]) -> object:

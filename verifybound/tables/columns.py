@@ -12,7 +12,7 @@ from verifybound.language.comparison import Comparison
 from verifybound.language.parser import parse_comparisons, parse_formula
 from verifybound.language.printer import formula_text
 from verifybound.language.tree import Call, Node
-from verifybound.tables.numerals import PLAIN
+from verifybound.rows.numerals import PLAIN
 from verifybound.tables.spec import FormulaColumn, TableSpec
 
 _RELATION_SIGNS = frozenset("<>=≤≥≠")

@@ -13,7 +13,7 @@ from verifybound.errors import InputError, quoted
 from verifybound.language.ranges import split_at_commas
 from verifybound.rigor.enclosure import exact_text
 from verifybound.rigor.real import Real
-from verifybound.tables.numerals import is_numeral, plain_number
+from verifybound.rows.numerals import is_numeral, plain_number
 
 _SPACED = re.compile(r"(.+?)\.\.(.+?)(?::\s*(\d+)\s*(:\s*log)?)?")
 _LEAST_DIGITS = 4

@@ -11,11 +11,11 @@ from verifybound.errors import InputError, quoted
 from verifybound.language.parser import is_variable_name, parse_formula, suggestion
 from verifybound.language.printer import formula_text
 from verifybound.language.tree import substitute
-from verifybound.tables import headers, numerals
+from verifybound.rows import headers, numerals
+from verifybound.rows.reader import Rows, read_rows
+from verifybound.rows.sheets import WorkbookNumber
 from verifybound.tables.grids import Axis, grid_size, value_text
 from verifybound.tables.model import Cell, Column
-from verifybound.tables.rows import Rows, read_rows
-from verifybound.tables.sheets import WorkbookNumber
 from verifybound.tables.spec import TableSpec
 
 # A quantity with no column of its own, from those that have one.

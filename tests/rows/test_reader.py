@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from verifybound.errors import InputError
-from verifybound.tables.numerals import plain_number
-from verifybound.tables.rows import read_rows
+from verifybound.rows.numerals import plain_number
+from verifybound.rows.reader import read_rows
 
 CLEAN = "name,sigma,q,n,delta\na,1.125,0.01,60000,1e-5\nb,2,0.5,1000,1e-6\n"
 WANTED = ("noise_multiplier", "sample_rate", "dataset_size", "delta")

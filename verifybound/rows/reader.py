@@ -11,9 +11,9 @@ from itertools import islice
 from verifybound import limits
 from verifybound.errors import InputError, quoted
 from verifybound.files import PathLike, read_text
-from verifybound.tables import headers, numerals, sheets
-from verifybound.tables.numerals import DecimalMark
-from verifybound.tables.sheets import Line
+from verifybound.rows import headers, numerals, sheets
+from verifybound.rows.numerals import DecimalMark
+from verifybound.rows.sheets import Line
 
 # In order of preference when two fit equally well: a comma may be a decimal mark.
 _DELIMITERS = "\t;,|"

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Literal
 
 from verifybound.errors import InputError, quoted
-from verifybound.tables.sheets import WorkbookNumber
+from verifybound.rows.sheets import WorkbookNumber
 
 DecimalMark = Literal["point", "comma"]
 

@@ -1,0 +1,220 @@
+"""The checker must refuse every wrong step, whatever the search would have proposed."""
+
+import contextlib
+from fractions import Fraction
+from itertools import product
+
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.formulas import TOLERANCE, UNARY, encloses, formulas, mp, oracle
+from verifybound import check, load_claim
+from verifybound.checker.box import Side
+from verifybound.checker.derivative import derivative
+from verifybound.checker.evaluate import Evaluator, UndefinedError
+from verifybound.checker.problem import read_problem
+from verifybound.checker.proof_certificate import root_tasks
+from verifybound.checker.rules import REWRITINGS, StepError, apply_step
+from verifybound.language.parser import parse_formula
+from verifybound.language.printer import formula_text
+from verifybound.rigor.balls import precision
+from verifybound.rigor.interval import Interval
+from verifybound.symbolic.convert import to_sympy
+
+RANGES = ["[-2,3]", "[0,2]", "(0,2]", "[-3,0)", "[0.5,4]", "[-4,-1]"]
+GRID = [Fraction(n, 4) for n in (-12, -5, -1, 0, 1, 3, 8)]
+
+
+def task_for(claim, given=(), **ranges):
+    return root_tasks(read_problem(load_claim(claim, given), ranges))[0]
+
+
+def left_open(task, *steps):
+    tasks = [task]
+    for step in steps:
+        tasks += reversed(apply_step(tasks.pop(), step))
+    return tasks
+
+
+def points_in(task):
+    return [
+        {"x": x, "y": y}
+        for x, y in product(GRID, GRID)
+        if x in task.box["x"] and y in task.box["y"]
+    ]
+
+
+@settings(max_examples=300)
+@given(formulas(leaves=8), st.sampled_from(RANGES), st.sampled_from(RANGES))
+def test_enclosures_and_rewritings_agree_with_mpmath(text, x_range, y_range):
+    task = task_for(f"{text} + 0*x*y >= 0", x=x_range, y=y_range)
+    formula = task.forms[0].formula
+    values = [(p, value) for p in points_in(task) if (value := oracle(formula, p)) is not None]
+    if not values:
+        return
+    with precision(40):
+        found = task.evaluator().value(formula).enclosure()
+    assert all(encloses(found, value) for _, value in values)
+    for step in (*(f"{kind} 0" for kind in REWRITINGS), "divide 0 0", "divide 0 1"):
+        with contextlib.suppress(StepError):
+            rewritten = apply_step(task, step)[0].forms[1].formula
+            for point, value in values[::3]:
+                with precision(200):
+                    variables = {name: Interval.exactly(at) for name, at in point.items()}
+                    other = Evaluator(variables).value(rewritten).enclosure()
+                if step.split()[0] not in ("divide", "clear"):
+                    assert encloses(other, value), step
+                elif abs(value) > TOLERANCE:
+                    assert (other.upper > 0) if value > 0 else (other.lower < 0), step
+
+
+@settings(max_examples=200)
+@given(formulas(), st.sampled_from(RANGES), st.sampled_from(RANGES))
+def test_a_total_formula_is_defined_at_every_point(text, x_range, y_range):
+    task = task_for(f"{text} + 0*x*y >= 0", x=x_range, y=y_range)
+    formula = task.forms[0].formula
+    with precision(40), contextlib.suppress(UndefinedError):
+        if not task.evaluator().is_total(formula):
+            return
+        for point in points_in(task):
+            try:
+                Evaluator({x: Interval.exactly(at) for x, at in point.items()}).value(formula)
+            except UndefinedError:
+                pytest.fail(f"undefined at {point}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"{function}(x*y + x^2)" for function in UNARY if function not in ("floor", "ceil")),
+        "x^y/(1 - x)",
+        "y^x - abs(-x)",
+        "min(x, y, 3)*max(x^2, 0.1)",
+        "sum(x^k, k, 1, 3)",
+        "gaussian_delta(x, y) + 2*gaussian_delta(y, x)",
+        "renyi_gaussian(x, y) + 2*renyi_gaussian(y, x)",
+    ],
+)
+def test_derivatives_agree_with_sympy(text):
+    symbols = {name: sympy.Symbol(name, real=True) for name in "xy"}
+    tree, point = parse_formula(text), {"x": Fraction(3, 7), "y": Fraction(5, 4)}
+    slope = sympy.diff(to_sympy(tree, symbols, evaluate=True).doit(), symbols["x"])
+    expected = slope.subs({symbols[name]: sympy.Rational(at) for name, at in point.items()})
+    found = check(f"{formula_text(derivative(tree, 'x'))} + 0*x*y > 0", point).lhs
+    assert float(found.lower) == pytest.approx(float(expected), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "renyi_subsampled_gaussian(x, 0.1, 1)",
+        "renyi_subsampled_gaussian(2, x, 1)",
+        "renyi_subsampled_gaussian(2, 0.1, x)",
+        "renyi_laplace(x, 1)",
+        "renyi_laplace(2, x)",
+        "renyi_bernoulli(x, 0.2, 0.5)",
+    ],
+)
+def test_the_signs_of_slopes_and_the_hidden_factors_are_right(call):
+    low, high = (check(f"{call} > 0", {"x": x}).lhs for x in (0.4, 0.6))
+    task = task_for(f"{call} >= 0", x="[0.4,0.6]")
+    slope = task.evaluator().value(derivative(task.forms[0].formula, "x"))
+    assert slope.is_nonnegative if low.upper < high.lower else slope.is_nonpositive
+    for kind in ("expand", "ratios", "unfold"):
+        form = apply_step(task, f"{kind} 0")[0].forms[1].formula
+        with precision(60):
+            found = Evaluator({"x": Interval.exactly(Fraction(2, 5))}).value(form).enclosure()
+        assert found.overlaps(low)
+        assert found.has_digits(10)
+
+
+@given(st.sampled_from(RANGES), st.booleans(), st.sampled_from(GRID), st.booleans())
+def test_the_halves_of_a_split_cover_the_side_once(text, integer, at, goes_left):
+    side = read_problem(load_claim("x > 0"), {"x": "int" * integer + text}).box["x"]
+    halves = [half for half in side.split(at, goes_left) if half]
+    for point in (Fraction(n, 4) for n in range(-20, 20)):
+        assert sum(point in half for half in halves) == (point in side)
+
+
+def test_integer_sides_keep_exactly_their_integers():
+    assert Side.of(Fraction(1), Fraction(4), True, True, True) == Side(2, 3, integer=True)
+    assert Side.of(Fraction(1, 2), Fraction(7, 2), False, False, True) == Side(1, 3, integer=True)
+    assert Side.of(Fraction(1), Fraction(2), True, True, True) is None
+
+
+WRONG_PROOFS = [
+    ("x > 0", [], {"x": "[0,1]"}, ["interval 0"]),
+    ("x == 0", [], {"x": "[0,1]"}, ["interval 0"]),
+    ("x != 0", [], {"x": "[0,1]"}, ["interval 0"]),
+    ("log(x) < 0", [], {"x": "[-2,-1]"}, ["interval 0"]),
+    ("x < 0", ["x >= 1"], {"x": "[0,1]"}, ["excluded 0"]),
+    ("x < 0", ["x >= 1"], {"x": "[0,1]"}, ["refute 0", "interval 0"]),
+    ("x < 0", ["x >= 1"], {"x": "[0,1]"}, ["refute 0", "given 0 0 0", "excluded 0"]),
+    ("x < 0", ["x >= 0"], {"x": "[0,1]"}, ["refute 0", "refute 0", "interval 0"]),
+    ("x > 0", [], {"x": "[0,1]"}, ["split x < 0", "interval 0"]),
+    ("x > 0", [], {"x": "[0,1]"}, ["split x <= 0", "interval 0", "interval 0"]),
+    ("x > 0", [], {"x": "[0,1]"}, ["divide 0 0", "interval 1"]),
+    ("x > 0", [], {"x": "[-2,-1]"}, ["divide 0 0", "interval 1"]),
+    ("1/(x - 1) > 0", [], {"x": "[-2,2]"}, ["clear 0", "interval 1"]),
+    ("sqrt(x^2) == x", [], {"x": "[-1,1]"}, ["expand 0", "interval 1"]),
+    ("abs(x)^3 == x^3", [], {"x": "[-1,1]"}, ["expand 0", "interval 1"]),
+    ("x > 0", [], {"x": "[0,1]"}, ["rises 0 x", "interval 0", "interval 0"]),
+    ("x > 0", [], {"x": "[0,1]"}, ["rises 0 x strictly", "interval 0", "interval 0"]),
+    ("0*x > 0", [], {"x": "(0,1]"}, ["rises 0 x strictly", "interval 0", "interval 0"]),
+    ("x >= 1", [], {"x": "[0,1]"}, ["falls 0 x", "interval 0", "interval 0"]),
+    ("x == 0", [], {"x": "[0,1]"}, ["rises 0 x", "interval 0", "interval 0"]),
+    ("x >= 0.9", ["x >= 0.5"], {"x": "[0,1]"}, ["rises 0 x", "interval 0", "excluded 0"]),
+    ("-1/x >= 0", [], {"x": "[-1,1]"}, ["rises 0 x", "interval 0", "interval 0"]),
+    ("-floor(x) >= 0", [], {"x": "[0,2]"}, ["rises 0 x", "interval 0", "interval 0"]),
+    ("0^x >= 1", [], {"x": "[0,1]"}, ["rises 0 x", "interval 0", "interval 0"]),
+    ("x^2 >= 0.01", [], {"x": "[0,1]"}, ["mean-value 0"]),
+    ("1 - x^2 >= 0.01", [], {"x": "[0,1]"}, ["mean-value 0"]),
+    ("x - floor(x) >= 0.1", [], {"x": "[0.9,1.4]"}, ["mean-value 0"]),
+    ("x <= y", ["x >= y"], {"x": "[0,1]", "y": "[0,1]"}, ["given 0 0 -1", "interval 1"]),
+    ("x > y", ["x >= y"], {"x": "[0,1]", "y": "[0,1]"}, ["given 0 0 1", "interval 1"]),
+    ("0*x > 0", ["x > 0"], {"x": "[0,1]"}, ["given 0 0 0", "interval 1"]),
+    ("x == y", ["x >= y"], {"x": "[0,1]", "y": "[0,1]"}, ["given 0 0 1", "interval 1"]),
+    ("x <= y", ["x != y"], {"x": "[0,1]", "y": "[0,1]"}, ["given 0 0 1", "interval 1"]),
+    ("x >= 1", ["x >= 0"], {"x": "[0,1]"}, ["given 0 0 abs((x - 1)/x)", "interval 1"]),
+    ("x^2 > 0", ["x^2 >= 0"], {"x": "[0,1]"}, ["given 0 0 1 - 1/x^2*x^2", "interval 1"]),
+    (
+        "abs(x) <= x",
+        [],
+        {"x": "[-1,1]"},
+        ["cases 0", "expand 0", "interval 1", "expand 0", "interval 1"],
+    ),
+    ("abs(x) > 0", [], {"x": "[-1,1]"}, ["cases 0", *["given 0 0 1", "interval 1"] * 2]),
+    ("x >= 0", [], {"x": "[-1,1]"}, ["change x to u = x^2; sqrt(u)", "interval 0"]),
+    ("x > 0", [], {"x": "[0,1]"}, ["change x to u = 1/x; 1/u", "interval 0"]),
+    ("x <= y", [], {"x": "[0,1]", "y": "[0,1]"}, ["change x to y = x; y", "interval 0"]),
+    ("x > 0", [], {"x": "[0,1]"}, ["precision 9999"]),
+    ("x > 0", [], {"x": "[0,1]"}, ["interval 7"]),
+    ("x > 0", [], {"x": "[0,1]"}, ["split z < 0.5"]),
+    ("x > 0", [], {"x": "[0,1]"}, ["trust me"]),
+]
+
+
+@pytest.mark.parametrize(("claim", "given", "ranges", "steps"), WRONG_PROOFS)
+def test_a_wrong_proof_is_refused(claim, given, ranges, steps):
+    with pytest.raises(StepError):
+        left_open(task_for(claim, given, **ranges), *steps)
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "ranges", "steps"),
+    [
+        ("x < 0", ["x > 1"], {"x": "[0,1]"}, ["refute 0", "interval 0"]),
+        ("exp(x) > 1 + x", [], {"x": "(0,1]"}, ["rises 0 x strictly", "interval 0", "interval 0"]),
+        ("x - x^2 >= 0.2", [], {"x": "[0.4,0.6]"}, ["mean-value 0"]),
+        ("x > y", ["2*x > 2*y"], {"x": "[0,1]", "y": "[0,1]"}, ["given 0 0 1/2", "interval 1"]),
+        ("x <= 1", [], {"x": "(0,1]"}, ["change x to u = 1/x; 1/u", "interval 0"]),
+    ],
+)
+def test_a_right_proof_closes(claim, given, ranges, steps):
+    assert left_open(task_for(claim, given, **ranges), *steps) == []
+
+
+def test_the_oracle_itself_on_a_known_value():
+    assert oracle(parse_formula("exp(1)"), {}) == mp.e

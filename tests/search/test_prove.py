@@ -1,0 +1,183 @@
+from fractions import Fraction
+from itertools import product
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.formulas import TOLERANCE, formulas, oracle
+from verifybound import InputError, check, load_claim, open_executor, prove, recheck
+
+LEMMA = "renyi_subsampled_gaussian(a, q, sqrt(w)) <= {}*a*q^2/w"
+CONDITION = "a - 1 <= 2/3*w*log(1/(a*q*(1 + w)))"
+GAUSSIAN = "gaussian_delta(eps, sqrt(2*log(1.25/delta))/eps) <= delta"
+REALS = "(-inf,inf)"
+
+
+@pytest.mark.parametrize(
+    ("constant", "threshold", "verdict"),
+    [(2, 0.53, "holds"), (1.6, 0.53, "holds"), (1.5, 0.53, "fails"), (2, 0.43, "fails")],
+)
+def test_lemma_1_typed_in_place(constant, threshold, verdict):
+    claim, conditions = LEMMA.format(constant), [f"w >= {threshold}", CONDITION]
+    result = prove(claim, {"a": "[1.5,16]", "w": (threshold, 100), "q": "(0,1]"}, given=conditions)
+    assert (result.verdict, result.hypotheses) == (verdict, "met")
+    if verdict == "fails":
+        assert check(claim, result.counterexample, given=conditions).refuted
+        assert max(len(value.text) for value in result.counterexample.values()) <= 6
+
+
+def test_the_classic_gaussian_mechanism_stops_short_of_8_5():
+    assert prove(GAUSSIAN, {"delta": "1e-5", "eps": "[0.01,8.4]"}).verdict == "holds"
+    assert prove(GAUSSIAN, {"delta": "1e-5", "eps": "[0.01,8.5]"}).verdict == "fails"
+
+
+@pytest.mark.parametrize(
+    ("claim", "ranges"),
+    [
+        ("exp(x) >= 1 + x", {"x": REALS}),
+        ("exp(x) > 1 + x", {"x": "(0,3]"}),
+        ("exp(x) >= 1 + x + x^2/2", {"x": "[0,inf)"}),
+        ("x/(1 + x) <= log(1 + x) <= x", {"x": "(-1,inf)"}),
+        ("(exp(x) - 1)/x <= 2", {"x": "(0,1]"}),
+        ("x < 1", {"x": "[0,1)"}),
+        ("x <= 0.3", {"x": "[0.1,0.3]"}),
+        ("x <= sqrt(2)", {"x": "[0,sqrt(2)]"}),
+        ("sqrt(x*y) <= (x + y)/2", {"x": "[0,5]", "y": "[0,5]"}),
+        ("abs(x + y) <= abs(x) + abs(y)", {"x": REALS, "y": REALS}),
+        ("sqrt(y - x) >= 0", {"x": "[0,1]", "y": "[x,1]"}),
+        ("floor(x) <= x", {"x": "[0,3]"}),
+        ("2^n >= n^2", {"n": "int[4,100]"}),
+        ("sum(k, k, 1, n) == n*(n + 1)/2", {"n": range(1, 20)}),
+        ("(2*n - 1)^2 >= 1", {"n": "-5..5"}),
+        ("renyi_laplace(a, b) <= a/(2*b^2)", {"a": "(0,inf)", "b": "(0,inf)"}),
+        (
+            "renyi_subsampled_gaussian(a, q, s) <= a/(2*s^2)",
+            {"a": (1, 9), "q": (0, 1), "s": (1, 9)},
+        ),
+        ("dpsgd_epsilon(q, 2, 10, 1e-5) <= 1", {"q": "[0.01,0.1]"}),
+        ("1 < 2", {}),
+    ],
+)
+def test_true_claims_are_proved(claim, ranges):
+    result = prove(claim, ranges, timeout=60)
+    assert result.verdict == recheck(result.certificate).verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("claim", "ranges", "point"),
+    [
+        ("(x - 0.123456789)^2 >= 1e-24", {"x": "[0,1]"}, "0.123456789"),
+        ("(3*x - 1)^2 > 0", {"x": "[0,1]"}, "1/3"),
+        ("exp(x) > 1 + x", {"x": "[0,3]"}, "0"),
+        ("x < 1", {"x": "[0,1]"}, "1"),
+        ("2^x >= x^2", {"x": "int[1,100]"}, "3"),
+        ("x != 123457", {"x": "int[1,inf)"}, "123457"),
+    ],
+)
+def test_a_claim_that_fails_on_a_sliver_is_refuted(claim, ranges, point):
+    assert prove(claim, ranges, timeout=60).counterexample["x"].text == point
+
+
+def test_a_failure_at_an_irrational_point_is_never_a_proof():
+    assert prove("(x^2 - 2)^2 > 0", {"x": "[1,2]"}, timeout=0.5).verdict == "undecided"
+
+
+@pytest.mark.parametrize(
+    "conditions", [["x > 2", "x < 1"], ["x > y", "x < y"], ["log(-x - 1) < 0"]]
+)
+def test_contradictory_hypotheses_prove_nothing(conditions):
+    result = prove("x*y >= 0", {"x": "[0,3]", "y": "[0,3]"}, given=conditions)
+    assert (result.verdict, result.hypotheses, result.certificate) == ("undecided", "unmet", None)
+
+
+def test_hypotheses_that_hold_at_one_point_are_found():
+    assert prove("x > 0.3", {"x": "[0,1]"}, given="100*x == 37").verdict == "holds"
+    assert prove("x > 0.4", {"x": "[0,1]"}, given="100*x == 37").verdict == "fails"
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "1/(x - 0.3)",
+        "log(x)",
+        "sqrt(x - 0.001)",
+        "x^-2",
+        "x^-0.5",
+        "(x - 0.1)^1.5",
+        "(x - 0.1)^x",
+        "log1p(-x)",
+        "sum(1, k, 0, x)",
+        "binomial(2, x)",
+        "renyi_subsampled_gaussian(2, 1.001*x, 1)",
+    ],
+)
+def test_a_claim_that_is_undefined_somewhere_is_not_proved(formula):
+    result = prove(f"abs({formula}) >= 0", {"x": "[0,1]"}, timeout=20)
+    assert result.verdict == "undecided"
+    assert "is undefined" in result.reason
+
+
+def test_when_time_runs_out_the_progress_is_told():
+    result = prove("x*y <= 1/4", {"x": "[0,1]", "y": "[0,1]"}, given="x + y <= 1", timeout=1)
+    assert (result.verdict, result.reason) == ("undecided", "time ran out")
+    assert 0 <= result.proved_share < 1
+    assert result.boxes_left >= len(result.open_boxes) > 0
+
+
+def test_processes_and_a_resumed_run_give_the_serial_certificate(tmp_path):
+    ranges = {"delta": "[1e-6,1e-5]", "eps": "[0.1,6]"}
+    serial = prove(GAUSSIAN, ranges).certificate
+    for jobs in (2, 1):
+        with open_executor(jobs, resume=tmp_path / "journal") as executor:
+            assert prove(GAUSSIAN, ranges, executor=executor).certificate == serial
+
+
+@pytest.mark.parametrize(
+    ("claim", "ranges", "cause"),
+    [
+        ("x < y", {"x": "[0,1]"}, "no range for y"),
+        ("x < 1", {"x": "[1,0]"}, "is empty"),
+        ("x < 1", {"x": "(1,1]"}, "is empty"),
+        ("x < 1", {"x": "[0,1]", "z": "[0,1]"}, "unknown variable 'z'"),
+        ("x < 1", {"x": "[0,nan]"}, "unknown variable 'nan'"),
+        ("sgld.lemma1", {"tau": "[0,2]"}, "must lie within"),
+        ("sgld.lemma1", {"tau": 2}, "tau must be"),
+        ("renyi_subsampled_gaussian(2, q, 1) < 1", {"q": "[2,3]"}, "sample rate"),
+    ],
+)
+def test_bad_input(claim, ranges, cause):
+    with pytest.raises(InputError, match=cause):
+        prove(claim, ranges)
+
+
+@settings(max_examples=120)
+@given(
+    formulas(leaves=4),
+    st.sampled_from(["<=", "<"]),
+    formulas(leaves=3),
+    st.sampled_from(["[-1,2]", "[0,1]", "(0,2]", "[1,3)", "int[-2,3]"]),
+    st.sampled_from(["y >= 0", "x <= y", "x*y > 1/2"]),
+)
+def test_no_verdict_is_contradicted_by_a_point(left, relation, right, span, condition):
+    claim = load_claim(f"{left} + 0*x {relation} {right}", condition)
+    result = prove(claim, {"x": span, "y": "[0,2]"}, timeout=0.15)
+    (link,), (known,) = claim.conclusions, claim.conditions
+    if result.verdict == "fails":
+        point = {name: value.rational for name, value in result.counterexample.items()}
+        gap = oracle(link.gap, point)
+        assert gap is None or gap <= TOLERANCE
+    elif result.verdict == "holds":
+        grid = [Fraction(n, 3) for n in range(-6, 10)]
+        inside = [x for x in grid if _within(x, span)]
+        for x, y in product(inside, grid[6:13]):
+            margin, gap = (oracle(each.gap, {"x": x, "y": y}) for each in (known, link))
+            if margin > 0 or (margin == 0 and known.sign == ">="):
+                assert gap is None or gap >= -TOLERANCE
+                assert check(claim, {"x": x, "y": y}, digits=1).verdict == "holds"
+
+
+def _within(x, span):
+    low, high = map(int, span.removeprefix("int")[1:-1].split(","))
+    on_an_open_end = (x == low and "(" in span) or (x == high and ")" in span)
+    return low <= x <= high and not on_an_open_end and (x.denominator == 1 or "int" not in span)

@@ -1,0 +1,1 @@
+"""Users' CSV, TSV and xlsx files, read as people really save them."""
