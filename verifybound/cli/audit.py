@@ -20,6 +20,7 @@ from verifybound.cli.common import (
     NoiseMultiplier,
     Orders,
     Resume,
+    Reverse,
     SampleRate,
     Scheduler,
     Seed,
@@ -48,9 +49,6 @@ Precision = Annotated[
     str | None, _option(NUMBER, "Stop when each interval is within this share, such as 0.01.")
 ]
 Confidence = Annotated[str, _option(NUMBER, "Confidence of the intervals.")]
-Reverse = Annotated[
-    bool, typer.Option("--reverse", help="The output without the record, from that with it.")
-]
 Tensor = Annotated[str | None, _option("NAME", "Which matrix of the file to use.")]
 
 
@@ -246,7 +244,7 @@ def laplace(
 @command.command()
 def claim(
     claim: ClaimArgument,
-    values: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...")] = None,
+    values: common.Values = None,
     given: Given = None,
     samples: Samples = None,
     precision: Precision = None,

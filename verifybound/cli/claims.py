@@ -22,7 +22,7 @@ def command(
     ] = None,
     as_json: common.Json = False,
 ) -> None:
-    """List the catalogue, or show one claim with its source and LaTeX.
+    """List the catalogue, or show one claim and its LaTeX.
 
     \b
     Examples:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -26,6 +26,22 @@ EXIT_FOR_VERDICT = {"holds": 0, "fails": EXIT_FAILS, "undecided": EXIT_UNDECIDED
 # Numbers arrive as text, so that 0.1 is 1/10 and 256/60000 is allowed.
 NUMBER = "NUMBER"
 
+
+def _whole_number(name: str, help_text: str) -> Any:
+    """An option that takes 1e3 and 2^10, as other numbers do."""
+
+    def parse(text: str) -> int:
+        from verifybound.checker.numbers import read_integer
+
+        try:
+            return read_integer(text, name)
+        except InputError as error:
+            raise typer.BadParameter(str(error)) from error
+
+    return typer.Option(metavar=NUMBER, help=help_text, parser=parse)
+
+
+Reverse = Annotated[bool, typer.Option("--reverse", help="Without the record against with it.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Digits = Annotated[str, typer.Option(metavar=NUMBER, help="Significant digits.")]
 SampleRate = Annotated[
@@ -39,9 +55,9 @@ DatasetSize = Annotated[str | None, typer.Option(metavar=NUMBER, help="Records i
 BatchSize = Annotated[str | None, typer.Option(metavar=NUMBER, help="Expected batch size, b.")]
 Epochs = Annotated[str | None, typer.Option(metavar=NUMBER, help="Passes over the data.")]
 Orders = Annotated[str, typer.Option(metavar="A,B,...", help="Rényi orders, each above 0.")]
-Seed = Annotated[int, typer.Option(help="Seed of the random draws.")]
-Threads = Annotated[int | None, typer.Option(help="Threads of the kernel; all cores by default.")]
-Jobs = Annotated[int, typer.Option(help="Worker processes.")]
+Seed = Annotated[int, _whole_number("seed", "Seed of the random draws.")]
+Threads = Annotated[int | None, _whole_number("threads", "Kernel threads; all cores by default.")]
+Jobs = Annotated[int, _whole_number("jobs", "Worker processes.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
 ]

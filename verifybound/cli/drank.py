@@ -70,7 +70,7 @@ def command(
     resume: Resume = None,
     as_json: Json = False,
 ) -> None:
-    """Measure how well noise and mixing hide tokens, and the ε they give.
+    """Measure how well noise and mixing hide tokens, beside ε.
 
     With --target, the exit status is 1 if no noise reaches it, and 3 if fresh draws fall short.
 

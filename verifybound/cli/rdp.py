@@ -15,10 +15,10 @@ def command(
     dataset_size: common.DatasetSize = None,
     batch_size: common.BatchSize = None,
     epochs: common.Epochs = None,
-    mechanism: Annotated[str, typer.Option(help="gaussian or laplace.")] = "gaussian",
-    reverse: Annotated[
-        bool, typer.Option("--reverse", help="Without the record against with it.")
-    ] = False,
+    mechanism: Annotated[
+        str, typer.Option(metavar="NAME", help="gaussian or laplace.")
+    ] = "gaussian",
+    reverse: common.Reverse = False,
     digits: common.Digits = "17",
     as_json: common.Json = False,
 ) -> None:
