@@ -129,3 +129,12 @@ def test_a_disagreement_with_mpmath_is_loud(monkeypatch):
     monkeypatch.setattr(composition, "taylor_curvature", lambda *a: honest(*a) * (1 - 1e-10))
     with pytest.raises(ReferenceMismatchError):
         sgld_bounds("german-credit", delta=None)
+
+
+def test_a_long_schedule_has_the_same_epsilon_from_its_intervals(monkeypatch):
+    run = {"steps": 12, "step_size": 10, "decay": 0.55, "orders": 2}
+    exact = sgld_bounds("german-credit", **run).epsilon
+    monkeypatch.setattr("verifybound.sgld.budget.MOST_EXACT_STAGES", 0)
+    rounded = sgld_bounds("german-credit", **run).epsilon
+    assert rounded.overlaps(exact)
+    assert 0 < rounded.width < rounded.lower / 20

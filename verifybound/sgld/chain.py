@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from verifybound.accounting.epsilon import epsilon
 from verifybound.accounting.rdp import read_orders
 from verifybound.checker.evaluate import sign_verdict
 from verifybound.checker.numbers import NumberLike, read_digits, read_number
@@ -17,6 +16,7 @@ from verifybound.rigor.balls import bits_for, precision, rising_bits
 from verifybound.rigor.enclosure import DEFAULT_DIGITS, Enclosure
 from verifybound.rigor.interval import ZERO, Interval
 from verifybound.rigor.real import Real
+from verifybound.sgld.budget import run_epsilon
 from verifybound.sgld.coverage import lemma_coverage
 from verifybound.sgld.results import Generalization, OrderResult, SgldResult
 from verifybound.sgld.setting import Setting, read_setting
@@ -94,7 +94,7 @@ def sgld_bounds(
         step_size_sum=step_size_sum,
         results=results,
         generalization=generalization,
-        epsilon=None if exact_delta is None else _epsilon(setting, exact_delta),
+        epsilon=None if exact_delta is None else run_epsilon(setting, chain.levels, exact_delta),
         delta=exact_delta,
         notes=(_LAST_ITERATE,) * exceeded + (_GROUPED,) * (not narrow),
         digits=wanted,
@@ -113,12 +113,12 @@ class _Chain:
         sized = [(size, s.steps) for size, s in zip(self._sizes, stretches, strict=True)]
         self.step_size_sum = sum((size * Interval.exactly(n) for size, n in sized), ZERO)
         self._v_per_size = setting.variance_times_step_size.interval().reciprocal()
-        self._levels = [(size * self._v_per_size, n) for size, n in sized if not size.is_zero]
+        self.levels = [(size * self._v_per_size, n) for size, n in sized if not size.is_zero]
         self._exact: dict[Real, Interval] = {}
         distinct = dict.fromkeys(orders)
         for done, order in enumerate(distinct):
             progress(done, len(distinct))
-            self._exact[order] = composed_divergence(order.interval(), self._rate, self._levels)
+            self._exact[order] = composed_divergence(order.interval(), self._rate, self.levels)
 
     def _printed(self, order: Real) -> Interval:
         """2λτ²/σ² summed over the steps, which is λβL²Σα/n²."""
@@ -155,14 +155,9 @@ class _Chain:
 
     def cross_checks(self) -> int:
         """Compare the first and the last step with mpmath at every order."""
-        ends = self._levels[:1] + self._levels[1:][-1:]
+        ends = self.levels[:1] + self.levels[1:][-1:]
         return sum(
             cross_check(order, self._rate, v, composed_divergence(order, self._rate, [(v, 1)]))
             for order in map(Real.interval, self._exact)
             for v, _ in ends
         )
-
-
-def _epsilon(setting: Setting, delta: Real) -> Enclosure:
-    stages = setting.stages
-    return epsilon(stages=stages, delta=delta).epsilon if stages else ZERO.enclosure()
