@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from verifybound.privacy.closed_forms import gaussian_delta
 from verifybound.privacy.events import Stage
 from verifybound.rigor.balls import arb, enclose, normal_cdf, working_bits
 from verifybound.rigor.enclosure import Enclosure
-from verifybound.rigor.interval import Interval
+from verifybound.rigor.interval import POSITIVE, Interval
 from verifybound.rigor.real import Real
 
 _MOST_NEWTON_STEPS = 200
@@ -107,12 +108,12 @@ def _sampled(epsilon: arb, rate: arb) -> arb:
 
 
 def _gaussian_delta(epsilon: arb, noise: arb) -> arb:
-    """Balle and Wang (2018)."""
-    return normal_cdf(1 / (2 * noise) - epsilon * noise) - _gaussian_slope(epsilon, noise)
+    sigma = Interval.around(noise).narrowed(POSITIVE)
+    return gaussian_delta(Interval.around(epsilon), sigma).ball()
 
 
 def _gaussian_slope(epsilon: arb, noise: arb) -> arb:
-    """-dδ/dε."""
+    """-dδ/dε, for Newton's steps."""
     return epsilon.exp() * normal_cdf(-1 / (2 * noise) - epsilon * noise)
 
 
