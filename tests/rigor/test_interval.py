@@ -127,6 +127,12 @@ def test_powers_contain_every_value():
                 assert holds(found, value), (base, exponent, x, y)
 
 
+def test_a_power_with_no_value_is_left_to_the_caller():
+    long_half = Interval.exactly(10**700 + Fraction(1, 2))
+    with precision(40):
+        assert not elementary.power(Interval.exactly(-2), long_half).is_bounded
+
+
 def test_long_rationals_are_rounded_outward():
     value = Fraction(3**900, 7**500)
     with precision(8):

@@ -118,7 +118,7 @@ def power(base: Interval, exponent: Interval) -> Interval:
         return whole_power(base, whole)
     if not base.is_nonnegative:
         # A negative base has a value at any whole exponent that the interval may hold.
-        if exponent.exact is None:
+        if exponent.exact is None or base.is_negative:
             return REALS
         base = base.narrowed(NONNEGATIVE)
     if base.is_positive:
