@@ -19,5 +19,9 @@ class ReferenceMismatchError(ArithmeticError):
 
 def quoted(text: object, longest: int = 60) -> str:
     """A user's text made fit for a one-line message."""
-    shown = str(text)
+    try:
+        shown = str(text)
+    except (ValueError, RecursionError):
+        # Python refuses to print a very long integer, or very deep lists.
+        shown = "..."
     return repr(shown if len(shown) <= longest else shown[: longest - 3] + "...")

@@ -10,7 +10,7 @@ from itertools import islice
 
 from verifybound import limits
 from verifybound.errors import InputError, quoted
-from verifybound.files import PathLike, read_text
+from verifybound.files import PathLike, line_batches
 from verifybound.rows import headers, numerals, sheets
 from verifybound.rows.numerals import DecimalMark
 from verifybound.rows.sheets import Line
@@ -142,12 +142,13 @@ def _best_sheet(path: PathLike, sheet: str | None, wanted: Sequence[str]) -> lis
 
 
 def _delimited(path: PathLike, wanted: Sequence[str]) -> tuple[str, list[Line]]:
-    content = read_text(path)
-    limits.require_at_most(content.count("\n"), 3 * limits.ROWS, f"the number of lines in {path}")
-    text = [line + "\n" for line in content.split("\n")]
+    text: list[str] = []
     # Counted before any parsing, so that a refusal is quick. One line is the header.
-    filled = sum(bool(line.strip(_DELIMITERS + " \n")) for line in text) - 1
-    limits.require_at_most(filled, limits.ROWS, f"the number of rows in {path}")
+    filled = -1
+    for lines in line_batches(path, 3 * limits.ROWS):
+        filled += sum(1 for line in lines if line.strip(_DELIMITERS + " "))
+        limits.require_at_most(filled, limits.ROWS, f"the number of rows in {path}")
+        text += [line + "\n" for line in lines]
     if declared := re.fullmatch(r'"?sep=([^"\n])"?\s*', text[0], re.IGNORECASE):
         delimiter, text[0] = declared[1], "\n"
     else:

@@ -9,11 +9,10 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from verifybound import limits
-from verifybound.errors import InputError, quoted
+from verifybound.errors import InputError, LimitError, quoted
 from verifybound.extras import require_extra
 from verifybound.files import PathLike, read_bytes
 
-MOST_COLUMNS = 1_000
 UNPACKED_WORKBOOK_BYTES = 2**30
 
 _INVISIBLE = " \t\n\xa0\u202f\u3000\u200b\u200e\u200f\ufeff\x1a"
@@ -49,6 +48,11 @@ def delimited_lines(text: list[str], delimiter: str, source: str) -> Iterator[Li
                 yield line
             first = reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error) and reader.line_num == first:
+            raise LimitError(
+                f"{source}, row {first}: a cell's length is above the limit of "
+                f"{csv.field_size_limit():,}"
+            ) from error
         raise InputError(f"{source}, row {first}: a quotation is not closed ({error})") from error
 
 
@@ -56,7 +60,7 @@ def _line(number: int, cells: Iterable[str]) -> Line | None:
     stripped = [cell.strip(_INVISIBLE) for cell in cells]
     while stripped and not stripped[-1]:
         stripped.pop()
-    limits.require_at_most(len(stripped), MOST_COLUMNS, f"the number of cells in row {number}")
+    limits.require_at_most(len(stripped), limits.COLUMNS, f"the number of cells in row {number}")
     return Line(number, tuple(stripped)) if stripped else None
 
 

@@ -2,39 +2,64 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from itertools import chain, groupby, repeat
 
+from verifybound import limits
 from verifybound.checker.numbers import NumberLike
 from verifybound.errors import InputError
-from verifybound.files import PathLike, read_text
+from verifybound.files import PathLike, line_batches
 from verifybound.rows import numerals
 from verifybound.rows.reader import read_rows
+from verifybound.rows.sheets import is_workbook
+
+MOST_LINES = 10**7
 
 _COLUMN = "step_size"
 _BEGINS_AS_A_NUMBER = re.compile(r"[-+−.,(0-9]")
 
+# The number of a line, its cell, and how many lines in a row repeat it.
+_Repeat = tuple[int, str, int]
+
 
 def read_step_file(path: PathLike) -> Iterator[tuple[str, NumberLike]]:
     """Each step's place in the file, for messages, and its size."""
-    if Path(path).suffix.lower() != ".xlsx":
-        lines = enumerate(read_text(path).split("\n"), 1)
-        cells = [(n, line.partition("#")[0].strip().strip('"')) for n, line in lines]
-        cells = [(number, cell) for number, cell in cells if cell]
-        if not cells or _BEGINS_AS_A_NUMBER.match(cells[0][1]):
-            return _bare(path, cells)
-    return _column(path)
+    if is_workbook(path):
+        return _column(path)
+    repeats = _repeats(path)
+    first = next(repeats, None)
+    if first is None:
+        return iter(())
+    if not _BEGINS_AS_A_NUMBER.match(first[1]):
+        return _column(path)
+    return _bare(path, list(chain([first], repeats)))
 
 
-def _bare(path: PathLike, cells: list[tuple[int, str]]) -> Iterator[tuple[str, NumberLike]]:
-    marks = numerals.decimal_marks(cell for _, cell in cells)
+def _repeats(path: PathLike) -> Iterator[_Repeat]:
+    number, changes, previous = 1, 0, ""
+    for lines in line_batches(path, MOST_LINES):
+        for line, same in groupby(lines):
+            count = len(list(same))
+            if cell := line.partition("#")[0].strip().strip('"'):
+                changes += cell != previous
+                previous = cell
+                yield number, cell, count
+            number += count
+        limits.require_at_most(
+            changes, limits.DISTINCT_STEPS, "the number of steps of different size"
+        )
+
+
+def _bare(path: PathLike, repeats: list[_Repeat]) -> Iterator[tuple[str, NumberLike]]:
+    marks = numerals.decimal_marks(cell for _, cell, _ in repeats)
     decimal: numerals.DecimalMark | None
     decimal = "comma" if marks == {"comma"} else "point" if "point" in marks else None
-    for number, cell in cells:
+    for number, cell, count in repeats:
         place = f"{path}, line {number}"
         try:
-            yield place, numerals.plain_number(cell, decimal)
+            size = numerals.plain_number(cell, decimal)
         except InputError as error:
             raise InputError(f"{place}: {error}") from error
+        yield from repeat((place, size), count)
 
 
 def _column(path: PathLike) -> Iterator[tuple[str, NumberLike]]:
