@@ -92,6 +92,10 @@ def _read_rate(
     batch = read_rational(batch_size, "batch_size", "(0,inf)", names) * batches
     if batch > size:
         accumulated = " times accumulation" if batches > 1 else ""
-        sizes = f"({Real.of(batch)}) is larger than dataset_size ({Real.of(size)})"
+        sizes = f"({_shown(batch)}) is larger than dataset_size ({_shown(Fraction(size))})"
         raise InputError(f"batch_size{accumulated} {sizes}")
     return Real.of(batch / size), batch
+
+
+def _shown(value: Fraction) -> str:
+    return quoted(Real.of(value)).strip("'")

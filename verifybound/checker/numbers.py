@@ -87,6 +87,8 @@ def number_text(value: object, name: str) -> str:
         raise InputError(f"{name} is missing")
     if isinstance(value, bool) or not isinstance(value, str | numbers.Real | Decimal):
         raise InputError(f"{name} must be a number, not {quoted(value)}")
+    if isinstance(value, int):
+        return _from_rational(Fraction(value), name).text if abs(value) >> 64 else str(value)
     return str(value).strip()
 
 

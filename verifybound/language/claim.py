@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
+from verifybound import limits
 from verifybound.errors import InputError, quoted
 from verifybound.language.comparison import Comparison
 from verifybound.language.parser import (
@@ -47,6 +48,7 @@ class Claim:
     tests: tuple[Mapping[str, object], ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
+        self._check_size()
         self._check_names()
 
     def __str__(self) -> str:
@@ -100,6 +102,20 @@ class Claim:
 
     def _used_names(self) -> frozenset[str]:
         return frozenset().union(*(link.names for link in self.conclusions + self.conditions))
+
+    def _check_size(self) -> None:
+        formulas = (self.statement, *self.hypotheses, *self.identities)
+        defaults = (variable.default or "" for variable in self.declared)
+        texts = (*formulas, *defaults, *(text for _, text in self.definitions))
+        limits.require_at_most(max(map(len, texts)), limits.FORMULA_LENGTH, "the formula's length")
+        limits.require_at_most(
+            sum(map(len, texts)), limits.CLAIM_LENGTH, "the length of the claim's formulas together"
+        )
+        limits.require_at_most(
+            sum(link.lhs.size + link.rhs.size for link in self.conclusions + self.conditions),
+            limits.CLAIM_NODES,
+            "the claim's count of operations",
+        )
 
     def _check_names(self) -> None:
         seen: set[str] = set()

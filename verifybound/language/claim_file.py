@@ -1,6 +1,5 @@
 """Claims as data: TOML claim files, and the same fields inside certificates."""
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal
@@ -11,6 +10,7 @@ from verifybound.files import PathLike, read_text
 from verifybound.language.claim import Claim, Variable
 from verifybound.language.parser import suggestion
 from verifybound.language.ranges import Range, parse_range
+from verifybound.language.toml import parse_toml
 
 VERSION = 1
 
@@ -29,11 +29,7 @@ def read_claim_file(path: PathLike) -> Claim:
 
 
 def claim_from_toml(text: str) -> Claim:
-    try:
-        data = tomllib.loads(text, parse_float=Decimal)
-    except (ValueError, ArithmeticError, RecursionError) as error:
-        raise InputError(f"not valid TOML: {error}") from error
-    return claim_from_data(data)
+    return claim_from_data(parse_toml(text))
 
 
 def claim_from_data(data: object) -> Claim:
@@ -45,6 +41,13 @@ def claim_from_data(data: object) -> Claim:
         raise InputError(f"claim format version {found} is unknown; this release reads {VERSION}")
     _refuse_unknown(fields, _KEYS)
     tables = {key: _table(fields.get(key, {}), key) for key in _TABLE_KEYS}
+    names = sum(map(len, tables.values()))
+    limits.require_at_most(names, limits.CLAIM_NAMES, "the count of variables and definitions")
+    limits.require_at_most(
+        sum(map(_range_length, tables["variables"].values())),
+        limits.CLAIM_LENGTH,
+        "the length of the claim's ranges together",
+    )
     for key, table in tables.items():
         # In TOML, a key below a [table] line belongs to that table.
         for stray in sorted(table.keys() & {"claim", *_LIST_KEYS}):
@@ -99,6 +102,11 @@ def _declared(
         *(_variable(name, entry) for name, entry in variables.items()),
         *(Variable(name, default=_formula(value, name)) for name, value in constants.items()),
     )
+
+
+def _range_length(entry: object) -> int:
+    written = entry.get("range") if isinstance(entry, dict) else entry
+    return len(written) if isinstance(written, str) else 0
 
 
 def _variable(name: str, entry: object) -> Variable:

@@ -105,6 +105,8 @@ class _Parser:
         self._tokens = list(_tokens(text))
         self._position = 0
         self._depth = 0
+        self._sums: set[Call] = set()
+        self._sum_operations = 0
 
     @property
     def _next(self) -> _Token:
@@ -197,7 +199,22 @@ class _Parser:
             self._refuse(f"{function} takes {wanted} argument(s), not {len(arguments)}")
         if function == "sum" and not isinstance(arguments[1], Name):
             self._refuse("the second argument of sum(term, k, first, last) must be a name")
-        return Call("log" if function == "ln" else function, tuple(arguments))
+        made = Call("log" if function == "ln" else function, tuple(arguments))
+        if function == "sum" and made not in self._sums:
+            self._count_sum(made)
+        return made
+
+    def _count_sum(self, made: Call) -> None:
+        """The evaluator holds the same limits, but meets them only after the earlier sums."""
+        self._sums.add(made)
+        term, _, first, last = made.arguments
+        if isinstance(first, Number) and isinstance(last, Number):
+            terms = max(int(last.value - first.value) + 1, 0)
+            limits.require_at_most(terms, limits.SUM_TERMS, "the count of terms in a sum")
+            self._sum_operations += terms * term.size
+            limits.require_at_most(
+                self._sum_operations, limits.SUM_OPERATIONS, "the count of operations in sums"
+            )
 
     def _expected(self, wanted: str) -> NoReturn:
         token = self._next

@@ -17,6 +17,8 @@ from verifybound.rigor.enclosure import DEFAULT_DIGITS, Enclosure, decimal_down
 from verifybound.rigor.interval import Interval
 
 _COMPARED_DIGITS = 12
+# mpmath needs two more digits for each decade of 1/σ², so beyond this it takes minutes.
+_LARGEST_COMPARED_V = 10**60
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def cross_check(order: Interval, rate: Interval, v: Interval, certified: Interva
     ends = [side.rational_ends()[1] for side in (order, rate, v)]
     enclosure = certified.enclosure()
     point = [fraction(end) for end in ends if end]
-    if len(point) < len(ends) or enclosure.is_extreme:
+    if len(point) < len(ends) or enclosure.is_extreme or point[2] > _LARGEST_COMPARED_V:
         return False
     value = subsampled_gaussian_divergence(
         point[0], point[1], point[2], False, _COMPARED_DIGITS + 2

@@ -1,7 +1,8 @@
 """The hyper-parameters of an SGLD run, read and checked."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from verifybound.accounting.run import Run, read_run
@@ -67,7 +68,7 @@ def read_setting(preset: str | None, options: Mapping[str, Any]) -> Setting:
     for name in ("dataset_size", "batch_size", "gradient_bound"):
         if name not in given:
             raise InputError(f"{name} is missing: give it, or a preset")
-    run, schedule = _read_run_and_schedule(given)
+    run, make_schedule = _read_run_and_schedule(given)
     gradient_bound, loss_bound, beta = (
         read_number(given.get(name, 1), name, "(0,inf)", run.names)
         for name in ("gradient_bound", "loss_bound", "inverse_temperature")
@@ -80,7 +81,7 @@ def read_setting(preset: str | None, options: Mapping[str, Any]) -> Setting:
     assert run.batch_size is not None
     parts = {"b": tree.number(run.batch_size), "beta": tree_of(beta), "L": tree_of(gradient_bound)}
     scale = real_of(tree.substitute(_VARIANCE_TIMES_STEP_SIZE, parts), "the noise")
-    return Setting(run, schedule, gradient_bound, loss_bound, subgaussian, beta, scale)
+    return Setting(run, make_schedule(), gradient_bound, loss_bound, subgaussian, beta, scale)
 
 
 def _with_preset(preset: str | None, given: dict[str, Any]) -> dict[str, Any]:
@@ -95,7 +96,8 @@ def _with_preset(preset: str | None, given: dict[str, Any]) -> dict[str, Any]:
     return {**{k: v for k, v in PRESETS[preset].items() if k not in replaced}, **given}
 
 
-def _read_run_and_schedule(given: Mapping[str, Any]) -> tuple[Run, Schedule]:
+def _read_run_and_schedule(given: Mapping[str, Any]) -> tuple[Run, Callable[[], Schedule]]:
+    """A long schedule takes seconds to make, so that waits until the other numbers are read."""
     sizes = {k: given[k] for k in ("dataset_size", "batch_size", "epochs", "steps") if k in given}
     kinds = [name for name in ("halve_every", "decay", "step_sizes") if name in given]
     if len(kinds) > 1 or {"step_size", "step_sizes"} <= given.keys():
@@ -107,14 +109,14 @@ def _read_run_and_schedule(given: Mapping[str, Any]) -> tuple[Run, Schedule]:
         run = read_run(**sizes, default_steps=listed.steps)
         if run.steps != listed.steps:
             raise InputError(f"the run has {run.steps} steps, but {listed.steps} sizes are listed")
-        return run, listed
+        return run, lambda: listed
     run = read_run(**sizes)
     if not run.steps:
         raise InputError("steps must be at least 1")
     size = read_number(given.get("step_size"), "step_size", "(0,inf)", run.names)
     if "halve_every" in given:
-        return run, schedules.halving_schedule(size, given["halve_every"], run)
+        return run, partial(schedules.halving_schedule, size, given["halve_every"], run)
     if "decay" in given:
         offset = given.get("decay_offset", 1)
-        return run, schedules.polynomial_schedule(size, given["decay"], offset, run.steps)
-    return run, schedules.constant_schedule(size, run.steps)
+        return run, partial(schedules.polynomial_schedule, size, given["decay"], offset, run.steps)
+    return run, partial(schedules.constant_schedule, size, run.steps)

@@ -19,7 +19,7 @@ from verifybound.language.ranges import parse_range, split_at_commas
 from verifybound.progress import Progress, no_progress
 from verifybound.rigor.real import Real
 from verifybound.tables.compute import compute_rows
-from verifybound.tables.grids import Axis, grid_size, read_axis, spaced_axis
+from verifybound.tables.grids import Axis, grid_size, read_axis, spaced_axis, spaced_size
 
 MOST_POINTS = 250_000
 
@@ -113,16 +113,19 @@ def _is_range(given: object) -> bool:
 
 
 def _axes(values: Mapping[str, object], points: NumberLike | None) -> tuple[Axis, ...]:
-    listed = {name: read_axis(name, v) for name, v in values.items() if not _is_range(v)}
+    what = "the number of points in a plot"
+    grid = {name: given for name, given in values.items() if not _is_range(given)}
+    limits.require_at_most(spaced_size(grid), MOST_POINTS, what)
+    listed = {name: read_axis(name, given) for name, given in grid.items()}
     varying = len(values) - sum(len(axis.points) == 1 for axis in listed.values())
     if varying not in _USUAL_POINTS:
         raise InputError(f"one or two variables must vary, as in lam=1..32:50, but {varying} do")
     count = read_integer(
         _USUAL_POINTS[varying] if points is None else points, "points", 2, MOST_POINTS
     )
-    axes = tuple(listed.get(name) or _range_axis(name, str(v), count) for name, v in values.items())
-    limits.require_at_most(grid_size(axes), MOST_POINTS, "the number of points in a plot")
-    return axes
+    size = grid_size(listed.values()) * count ** (len(values) - len(listed))
+    limits.require_at_most(size, MOST_POINTS, what)
+    return tuple(listed.get(name) or _range_axis(name, str(v), count) for name, v in values.items())
 
 
 def _range_axis(name: str, text: str, count: int) -> Axis:

@@ -28,6 +28,15 @@ class Axis:
     logarithmic: bool = False
 
 
+@dataclass(frozen=True)
+class _Spacing:
+    low: Fraction
+    high: Fraction
+    size: int
+    logarithmic: bool = False
+    whole: bool = False
+
+
 def value_text(value: object, name: str) -> str:
     """Text is kept as it was typed, since it may name other variables, as 1/n does."""
     if isinstance(value, Real | Fraction):
@@ -39,8 +48,8 @@ def value_text(value: object, name: str) -> str:
 def read_axis(name: str, given: object) -> Axis:
     """From a number, a list, or text: `1,2,4`, `1..10`, `0..1:11` or `1e-4..0.1:4:log`."""
     if isinstance(given, str):
-        if spaced := _SPACED.fullmatch(given.strip()):
-            return _spaced_axis(name, spaced[1], spaced[2], spaced[3], bool(spaced[4]))
+        if spacing := _spacing(name, given):
+            return _axis_of(name, spacing)
         given = split_at_commas(given)
     items = given if isinstance(given, Iterable) and not isinstance(given, Mapping) else [given]
     points = tuple(value_text(item, name) for item in items)
@@ -50,28 +59,55 @@ def read_axis(name: str, given: object) -> Axis:
 
 
 def read_grid(grid: Mapping[str, object]) -> tuple[Axis, ...]:
+    what = "the number of points in the grid"
+    limits.require_at_most(spaced_size(grid), limits.ROWS, what)
     axes: list[Axis] = []
     for name, given in grid.items():
         axes.append(read_axis(name, given))
-        limits.require_at_most(grid_size(axes), limits.ROWS, "the number of points in the grid")
+        limits.require_at_most(grid_size(axes), limits.ROWS, what)
     return tuple(axes)
+
+
+def spaced_size(grid: Mapping[str, object]) -> int:
+    """At most the grid's size, found before any point is computed."""
+    size = 1
+    for name, given in grid.items():
+        if isinstance(given, str):
+            spacing = _spacing(name, given)
+            size *= spacing.size if spacing else len(split_at_commas(given))
+        elif isinstance(given, list | tuple):
+            size *= len(given)
+    return size
 
 
 def grid_size(axes: Iterable[Axis]) -> int:
     return math.prod(len(axis.points) for axis in axes)
 
 
-def _spaced_axis(name: str, first: str, last: str, count: str | None, log: bool) -> Axis:
+def _spacing(name: str, text: str) -> _Spacing | None:
+    if ".." not in text:
+        return None
+    limits.require_at_most(len(text), limits.FORMULA_LENGTH, f"the length of the grid of {name}")
+    if not (spaced := _SPACED.fullmatch(text.strip())):
+        return None
+    first, last, count, log = spaced.groups()
     low, high = (read_number(end, f"an end of {name}").rational for end in (first, last))
     if low is None or high is None or low >= high:
         raise InputError(f"{name} needs rational ends in order, got {quoted(f'{first}..{last}')}")
     if count is not None:
         size = read_integer(count, f"the number of points of {name}", least=2, most=limits.ROWS)
-        return spaced_axis(name, low, high, size, log)
+        return _Spacing(low, high, size, logarithmic=bool(log))
     if low.denominator != 1 or high.denominator != 1:
         raise InputError(f"say how many points {name} takes, as in {first}..{last}:10")
-    limits.require_at_most(math.ceil(high - low) + 1, limits.ROWS, f"the length of {name}")
-    return Axis(name, tuple(exact_text(low + k) for k in range(int(high - low) + 1)))
+    size = int(high - low) + 1
+    limits.require_at_most(size, limits.ROWS, f"the length of {name}")
+    return _Spacing(low, high, size, whole=True)
+
+
+def _axis_of(name: str, spacing: _Spacing) -> Axis:
+    if spacing.whole:
+        return Axis(name, tuple(exact_text(spacing.low + k) for k in range(spacing.size)))
+    return spaced_axis(name, spacing.low, spacing.high, spacing.size, spacing.logarithmic)
 
 
 def spaced_axis(name: str, low: Fraction, high: Fraction, count: int, log: bool) -> Axis:

@@ -1,10 +1,8 @@
 """Table specs: what a table holds, from a TOML file, the command line or Python keywords."""
 
 import os
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 
 from verifybound import limits
@@ -14,6 +12,7 @@ from verifybound.claims.loading import load_claim
 from verifybound.errors import InputError, quoted
 from verifybound.files import PathLike, read_text
 from verifybound.language.claim import Claim
+from verifybound.language.toml import parse_toml
 from verifybound.tables.fields import Fields
 from verifybound.tables.grids import Axis, read_grid, value_text
 
@@ -74,9 +73,9 @@ def read_spec(path: PathLike, changes: Mapping[str, object] | None = None) -> Ta
     """Paths in the file are relative to its folder. `changes` replace its keys."""
     text = read_text(path, SPEC_BYTES)
     try:
-        data = tomllib.loads(text, parse_float=Decimal)
-    except (ValueError, ArithmeticError, RecursionError) as error:
-        raise InputError(f"{path} is not a valid TOML spec: {error}") from error
+        data = parse_toml(text, "a valid TOML spec")
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from error
     if "version" not in data:
         raise InputError(f"{path}: the format version is missing: start with version = {VERSION}")
     if type(data["version"]) is not int or data["version"] != VERSION:
@@ -183,6 +182,7 @@ def _columns(columns: object, digits: int) -> tuple[FormulaColumn | EstimateColu
         ]
     if not isinstance(columns, list | tuple):
         raise InputError("columns must be a list of tables, or a table of names and formulas")
+    limits.require_at_most(len(columns), limits.COLUMNS, "the number of columns")
     return tuple(_column(entry, f"column {i}", digits) for i, entry in enumerate(columns, 1))
 
 

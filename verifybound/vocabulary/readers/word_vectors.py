@@ -13,6 +13,8 @@ from typing import TextIO
 import numpy as np
 
 from verifybound.errors import InputError, quoted
+from verifybound.kernel._ranks import MOST_COLUMNS
+from verifybound.limits import require_at_most
 from verifybound.vocabulary.arrays import Doubles
 
 LONGEST_LINE = 2**25
@@ -20,6 +22,7 @@ _VALUES_PER_BATCH = 2**20
 
 # Only these separate fields: words can hold other spaces, such as U+00A0.
 _BLANKS = " \t"
+_FIELD = re.compile(r"[^ \t\n]+")
 _HEADER = re.compile(r"([0-9]{1,18})[ \t]+([0-9]{1,18})")
 _WHOLE = re.compile(r"[+-]?[0-9]+")
 _NUMBER = re.compile(r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)", re.I)
@@ -91,6 +94,10 @@ def _lines(stream: TextIO, path: Path) -> Iterator[_Line]:
     for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
         if "\0" in line or len(line) == LONGEST_LINE:
             raise _not_text(path)
+        if len(line) > MOST_COLUMNS:
+            # Counted before the split, as each field costs far more memory than its text.
+            fields_seen = sum(1 for _ in islice(_FIELD.finditer(line), MOST_COLUMNS + 2))
+            require_at_most(fields_seen - 1, MOST_COLUMNS, f"the number of columns of {path}")
         # A DOS end-of-file mark is no part of the last line.
         fields = line.strip(_BLANKS + "\n\x1a").replace("\t", " ").split(" ")
         if "" in fields:
