@@ -31,24 +31,11 @@ TARGET static inline Vector narrowed(Vector first, Vector second) {
     return _mm256_permutevar8x32_epi32(interleaved, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
 }
 
+#define INTRINSIC(name) _mm256_##name
+#define FOLDED(sum) (sum)
+
 #include "tiles.h"
-
-TARGET static inline Vector fine_gaps(const int16_t *a, const int16_t *b) {
-    Vector first = _mm256_abs_epi16(_mm256_sub_epi16(LOAD(a), LOAD(b)));
-    Vector second = _mm256_abs_epi16(_mm256_sub_epi16(LOAD(a + 16), LOAD(b + 16)));
-    Vector one = _mm256_set1_epi16(1);
-    return _mm256_add_epi32(_mm256_madd_epi16(first, one), _mm256_madd_epi16(second, one));
-}
-
-TARGET static inline int32_t fine_sum(const int16_t *a, const int16_t *b, size_t stride) {
-    Vector sum = ZERO();
-    for (size_t i = 0; i < stride; i += FINE_GROUP) {
-        fetch_fine_group(a + stride + i);
-        sum = _mm256_add_epi32(
-            sum, _mm256_add_epi32(fine_gaps(a + i, b + i), fine_gaps(a + i + 32, b + i + 32)));
-    }
-    return sum_of_integers(sum);
-}
+#include "maxima.h"
 
 #define GAP(at) _mm256_sub_ps(_mm256_loadu_ps(a + (at)), _mm256_loadu_ps(b + (at)))
 #define ADD_ABSOLUTE(sum, gap) _mm256_add_ps(sum, _mm256_andnot_ps(_mm256_set1_ps(-0.0f), gap))

@@ -32,23 +32,11 @@ TARGET static inline Vector narrowed(Vector first, Vector second) {
     return _mm512_permutex2var_epi32(first, evens, second);
 }
 
+#define INTRINSIC(name) _mm512_##name
+#define FOLDED(sum) _mm256_add_epi32(_mm512_castsi512_si256(sum), _mm512_extracti64x4_epi64(sum, 1))
+
 #include "tiles.h"
-
-TARGET static inline Vector fine_gaps(const int16_t *a, const int16_t *b) {
-    Vector gaps = _mm512_abs_epi16(_mm512_sub_epi16(LOAD(a), LOAD(b)));
-    return _mm512_madd_epi16(gaps, _mm512_set1_epi16(1));
-}
-
-TARGET static inline int32_t fine_sum(const int16_t *a, const int16_t *b, size_t stride) {
-    Vector sum = ZERO();
-    for (size_t i = 0; i < stride; i += FINE_GROUP) {
-        fetch_fine_group(a + stride + i);
-        sum = _mm512_add_epi32(
-            sum, _mm512_add_epi32(fine_gaps(a + i, b + i), fine_gaps(a + i + 32, b + i + 32)));
-    }
-    return sum_of_integers(
-        _mm256_add_epi32(_mm512_castsi512_si256(sum), _mm512_extracti64x4_epi64(sum, 1)));
-}
+#include "maxima.h"
 
 #define GAP(at) _mm512_sub_ps(_mm512_loadu_ps(a + (at)), _mm512_loadu_ps(b + (at)))
 #define MASKED_GAP(at, mask) \

@@ -90,23 +90,47 @@ static void make_fine_codes(Work *work, size_t mask, const Verdicts *verdicts, s
     uint32_t lacking = needed & ~block->has_fine_codes[mask];
     for (; lacking; lacking &= lacking - 1) {
         size_t r = mask * MASK_ROWS + lowest_bit(lacking);
-        work->path->encode_fine(work->index, &work->index->matrix, (size_t)block->rows[r],
-                                work->scratch, block->wide_codes + r * work->wide_stride);
+        block->fine_totals[r] =
+            work->path->encode_fine(work->index, &work->index->matrix, (size_t)block->rows[r],
+                                    work->scratch, block->wide_codes + r * work->wide_stride);
     }
     block->has_fine_codes[mask] |= needed;
 }
 
-static void refine_panel(Work *work, size_t first, size_t count, Verdicts verdicts[MASKS]) {
+/* Judges a query's open rows by their fine codes, as |a - b| = 2 max(a, b) - a - b. The rows of
+ * the whole block go together, so that several can share each load of the query. */
+static void refine_query(const Work *work, const FineQuery *query, size_t q,
+                         Verdicts verdicts[MASKS]) {
     const Block *block = &work->block;
+    const int16_t *codes[BLOCK];
+    int32_t maxima[BLOCK], closer = 0;
+    size_t places[BLOCK], count = 0;
+    for (size_t m = 0; m < MASKS; m++) {
+        for (uint32_t open = verdicts[m].open[q]; open; open &= open - 1) {
+            places[count] = m * MASK_ROWS + lowest_bit(open);
+            codes[count] = block->wide_codes + places[count] * work->wide_stride;
+            count++;
+        }
+        verdicts[m].open[q] = 0;
+    }
+    if (!count) return;
+    work->path->sum_maxima(query->codes, codes, count, work->wide_stride, maxima);
+    for (size_t i = 0; i < count; i++) {
+        size_t r = places[i];
+        int32_t sum = 2 * maxima[i] - query->total - block->fine_totals[r];
+        int is_closer = sum + block->fine_slacks[r] < query->near;
+        int is_farther = sum - block->fine_slacks[r] > query->far;
+        closer += is_closer;
+        if (!(is_closer | is_farther))
+            verdicts[r / MASK_ROWS].open[q] |= UINT32_C(1) << r % MASK_ROWS;
+    }
+    verdicts[0].closer[q] += closer;
+}
+
+static void refine_panel(Work *work, size_t first, size_t count, Verdicts verdicts[MASKS]) {
     for (size_t m = 0; m < MASKS; m++) make_fine_codes(work, m, &verdicts[m], count);
     for (size_t q = 0; q < count; q++)
-        for (size_t m = 0; m < MASKS; m++)
-            if (verdicts[m].open[q])
-                verdicts[m].open[q] = work->path->refine(
-                    &work->fine_queries[first + q],
-                    block->wide_codes + m * MASK_ROWS * work->wide_stride,
-                    block->fine_slacks + m * MASK_ROWS, work->wide_stride, verdicts[m].open[q],
-                    &verdicts[m].closer[q]);
+        refine_query(work, &work->fine_queries[first + q], q, verdicts);
 }
 
 void filter_panel(Work *work, size_t first, size_t count, Verdicts verdicts[MASKS]) {

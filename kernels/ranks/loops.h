@@ -65,8 +65,8 @@ TARGET static void encode_coarse(const double *boxed, size_t columns, double *re
     }
 }
 
-TARGET static void encode_fine(const Index *index, const Matrix *matrix, size_t row,
-                               float *restrict scratch, int16_t *restrict codes) {
+TARGET static int32_t encode_fine(const Index *index, const Matrix *matrix, size_t row,
+                                  float *restrict scratch, int16_t *restrict codes) {
     size_t columns = matrix->columns;
     double factor = index->codes_per_unit * FINE_STEPS;
     if (matrix->is_double) {
@@ -82,8 +82,13 @@ TARGET static void encode_fine(const Index *index, const Matrix *matrix, size_t 
         float value = scratch[i] > -FINE_REACH ? scratch[i] : -FINE_REACH;
         scratch[i] = value < FINE_REACH ? value : FINE_REACH;
     }
-    for (size_t i = 0; i < columns; i++)
-        codes[i] = (int16_t)((int32_t)(scratch[i] + (FINE_REACH + 0.5f)) - FINE_REACH);
+    uint32_t total = 0;
+    for (size_t i = 0; i < columns; i++) {
+        int32_t code = (int32_t)(scratch[i] + (FINE_REACH + 0.5f)) - FINE_REACH;
+        codes[i] = (int16_t)code;
+        total += (uint32_t)code;
+    }
+    return (int32_t)total;
 }
 
 TARGET static void encode_l2(const Index *index, const double *values, double codes_per_unit,
@@ -117,28 +122,10 @@ TARGET static void classify_l2(const int32_t *sums, const L2Row *row, double dot
     }
 }
 
-/* The sum of absolute differences of two rows of fine codes. */
-TARGET static inline int32_t fine_sum(const int16_t *a, const int16_t *b, size_t stride);
-
-TARGET static uint32_t refine(const FineQuery *query, const int16_t *rows, const int32_t *slacks,
-                              size_t stride, uint32_t open, int32_t *closer) {
-    uint32_t still_open = 0;
-    int32_t count = 0;
-    for (; open; open &= open - 1) {
-        int r = lowest_bit(open);
-        int32_t sum = fine_sum(query->codes, rows + r * stride, stride);
-        int is_closer = sum + slacks[r] < query->near, is_farther = sum - slacks[r] > query->far;
-        count += is_closer;
-        still_open |= (uint32_t)!(is_closer | is_farther) << r;
-    }
-    *closer += count;
-    return still_open;
-}
-
-/* The including file defines fine_sum, tile_l1, tile_l2, single_l1 and single_l2. */
+/* The including file defines sum_maxima, tile_l1, tile_l2, single_l1 and single_l2. */
 #define PATH_WITH_WIDTHS(l1_width, l2_width)                                            \
     {{{l1_width, 8, tile_l1}, {l2_width, 4, tile_l2}},                                  \
      {single_l1, single_l2},                                                            \
      {distance_l1, distance_l2},                                                        \
      load_row, clamp, scale, encode_coarse, encode_fine, encode_l2, classify_l1, classify_l2, \
-     refine}
+     sum_maxima}

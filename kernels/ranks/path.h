@@ -28,7 +28,7 @@ typedef struct {
 /* Queries' fine codes lie one after another, so that the next can be fetched early. */
 typedef struct {
     int16_t *codes;
-    int32_t near, far;
+    int32_t total, near, far;
 } FineQuery;
 
 typedef struct {
@@ -62,9 +62,10 @@ typedef struct {
     void (*scale)(const Index *index, const double *values, double factor, double reach,
                   double *scaled, double *boxed);
     void (*encode_coarse)(const double *boxed, size_t columns, double *rounded, uint8_t *codes);
-    /* The same codes on every path. `scratch` has room for a row of float32. */
-    void (*encode_fine)(const Index *index, const Matrix *matrix, size_t row, float *scratch,
-                        int16_t *codes);
+    /* The same codes on every path. `scratch` has room for a row of float32. Returns the codes'
+     * total, which wraps only past MOST_FINE_COLUMNS. */
+    int32_t (*encode_fine)(const Index *index, const Matrix *matrix, size_t row, float *scratch,
+                           int16_t *codes);
     void (*encode_l2)(const Index *index, const double *values, double codes_per_unit,
                       int16_t *codes);
     /* Each judges one row, whose place in the masks is `bit`, against a panel. */
@@ -72,9 +73,9 @@ typedef struct {
                         Verdicts *verdicts);
     void (*classify_l2)(const int32_t *sums, const L2Row *row, double dot_slack, uint32_t bit,
                         const L2Panel *panel, Verdicts *verdicts);
-    /* Judges the `open` rows by their fine codes: counts the closer, and returns the still open. */
-    uint32_t (*refine)(const FineQuery *query, const int16_t *rows, const int32_t *slacks,
-                       size_t stride, uint32_t open, int32_t *closer);
+    /* For each of `count` rows of fine codes, the sum of the larger of its code and the query's. */
+    void (*sum_maxima)(const int16_t *query, const int16_t *const *rows, size_t count,
+                       size_t stride, int32_t *sums);
 } Path;
 
 #ifdef __GNUC__

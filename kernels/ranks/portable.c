@@ -7,13 +7,14 @@
 DEFINE_DISTANCE(single_l1, float, SINGLE_LANES, L1_TERM)
 DEFINE_DISTANCE(single_l2, float, SINGLE_LANES, L2_TERM)
 
-static inline int32_t fine_sum(const int16_t *a, const int16_t *b, size_t stride) {
-    int32_t sum = 0;
-    for (size_t i = 0; i < stride; i++) {
-        int16_t gap = (int16_t)(a[i] - b[i]), opposite = (int16_t)-gap;
-        sum += gap > opposite ? gap : opposite;
+static void sum_maxima(const int16_t *query, const int16_t *const *rows, size_t count,
+                       size_t stride, int32_t *sums) {
+    for (size_t r = 0; r < count; r++) {
+        const int16_t *row = rows[r];
+        int32_t sum = 0;
+        for (size_t i = 0; i < stride; i++) sum += row[i] > query[i] ? row[i] : query[i];
+        sums[r] = sum;
     }
-    return sum;
 }
 
 #define ABSOLUTE_DIFFERENCE(a, b) abs((a) - (b))

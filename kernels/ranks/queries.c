@@ -74,7 +74,7 @@ static void encode_l1_query(Work *work, size_t q, uint8_t *codes) {
     Matrix alone = {query->values, 1, 1, work->columns};
     double factor = index->codes_per_unit * FINE_STEPS;
     path->scale(index, query->values, factor, FINE_REACH, scaled, boxed);
-    path->encode_fine(index, &alone, 0, work->scratch, fine);
+    work->fine_queries[q].total = path->encode_fine(index, &alone, 0, work->scratch, fine);
     for (size_t i = 0; i < work->columns; i++) rounded[i] = fine[i];
     query->fine_errors = l1_errors(work);
 }

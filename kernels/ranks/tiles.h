@@ -49,19 +49,6 @@ static inline int32_t four_bytes(const uint8_t *bytes) {
 DEFINE_TILE(tile_l1, L1, 8)
 DEFINE_TILE(tile_l2, L2, 4)
 
-/* Spread over the sums of one query, fetching the next one's codes costs almost nothing.
- * Always inlined: left as a function, gcc can drop it for having no effect. */
-TARGET __attribute__((always_inline)) static inline void fetch_fine_group(const int16_t *codes) {
-    PREFETCH(codes, TO_FIRST_CACHE);
-    PREFETCH(codes + FINE_GROUP / 2, TO_FIRST_CACHE);
-}
-
-TARGET static inline int32_t sum_of_integers(__m256i lanes) {
-    __m128i four = _mm_add_epi32(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1));
-    __m128i two = _mm_add_epi32(four, _mm_unpackhi_epi64(four, four));
-    return _mm_cvtsi128_si32(_mm_add_epi32(two, _mm_srli_epi64(two, 32)));
-}
-
 TARGET static inline float sum_of_lanes(__m256 lanes) {
     __m128 four = _mm_add_ps(_mm256_castps256_ps128(lanes), _mm256_extractf128_ps(lanes, 1));
     __m128 two = _mm_add_ps(four, _mm_movehl_ps(four, four));

@@ -20,7 +20,7 @@ typedef struct {
     const int64_t *rows;
     size_t count;
     const uint8_t *codes[BLOCK];
-    int32_t slacks[BLOCK], fine_slacks[BLOCK];
+    int32_t slacks[BLOCK], fine_slacks[BLOCK], fine_totals[BLOCK];
     L2Row bounds[BLOCK];
     /* The fine codes of L1, made as they are needed, or the codes of L2. */
     int16_t *wide_codes;
