@@ -112,8 +112,10 @@ def test_resnet_learns_generated_patches_by_every_method(image_folder):
         image_folder,
         **{**QUICK, "epochs": 8},
         split="2,1,1",
-        hidden="4,4,4,8",
-        step_size=0.1,
+        # Steady enough that a processor's own rounding does not decide whether it learns.
+        hidden="8,8,8,16",
+        step_size=0.03,
+        dropout=0.1,
         gradient_bound=10,
         inverse_temperature=10**6,
     )
