@@ -1,0 +1,11 @@
+from .assertions import assert_fails as assert_fails
+from .assertions import assert_holds as assert_holds
+from .assertions import assert_holds_on_grid as assert_holds_on_grid
+from .assertions import assert_refuted as assert_refuted
+from .assertions import assert_refuted_on_grid as assert_refuted_on_grid
+from .functions import assert_close as assert_close
+from .functions import assert_lower_bound as assert_lower_bound
+from .functions import assert_upper_bound as assert_upper_bound
+from .regions import assert_disproved as assert_disproved
+from .regions import assert_proved as assert_proved
+from .strategies import points as points
