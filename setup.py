@@ -15,7 +15,7 @@ KERNELS = Path("kernels")
 
 # The kernels' error bounds and their identical results on every path assume that each
 # floating-point operation is rounded as written. Vector code is enabled function by function.
-GCC_FLAGS = ["-O3", "-ffp-contract=off", "-fno-fast-math", "-fno-math-errno"]
+GCC_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-fast-math", "-fno-math-errno"]
 MSVC_FLAGS = ["/O2", "/fp:precise"]
 WINDOWS = sys.platform == "win32"
 
@@ -50,5 +50,5 @@ setup(
         compiler_directives={"language_level": 3},
     ),
     # An object left by a build with the other VERIFYBOUND_PORTABLE must not be reused.
-    options={"build_ext": {"force": True}},
+    options={"build_ext": {"force": True, "parallel": True}},
 )
