@@ -88,3 +88,9 @@ def test_threads_do_not_share_a_precision():
     for thread in threads:
         thread.join()
     assert seen == [True] * 600
+
+
+def test_a_ball_is_exported_with_its_whole_radius():
+    found = enclose(arb(5, 2))
+    assert 3 in found
+    assert 7 in found

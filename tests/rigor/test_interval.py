@@ -178,3 +178,25 @@ def test_large_binomials_are_enclosed():
         )
         assert elementary.binomial(Interval.exactly(3), 5).integer == 0
         assert elementary.binomial(Interval.exactly(3), -1).integer == 0
+
+
+def test_a_large_binomial_holds_the_values_across_its_top():
+    tops = [Fraction(9, 4), Fraction(9, 4) + Fraction(1, 10**6)]
+    with precision(64):
+        found = elementary.binomial(Interval.between(*tops), 100)
+    assert all(holds(found, mp.binomial(as_mp(top), 100)) for top in tops)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_negation_does_not_round_ends_from_a_higher_precision(sign):
+    with precision(200):
+        fine = Interval.around(sign * arb.pi())
+    with precision(10):
+        assert holds(-fine, -sign * mp.pi)
+
+
+def test_rational_ends_lie_outside_ends_too_extreme_to_export():
+    with precision(64):
+        tiny, huge = (elementary.exp(Interval.exactly(x)) for x in (-(10**9), 10**9))
+        assert tiny.rational_ends()[0] == 0 < tiny.rational_ends()[1]
+        assert huge.rational_ends()[1] is None
