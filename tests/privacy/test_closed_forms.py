@@ -1,3 +1,4 @@
+import math
 from fractions import Fraction as F
 from itertools import product
 
@@ -71,3 +72,39 @@ def test_epsilon_over_a_box_holds_its_corners():
         whole = dpsgd_epsilon_over(*(Interval.between(*span) for span in spans))
         corners = [dpsgd_epsilon_over(*map(Interval.exactly, point)) for point in product(*spans)]
     assert all(corner.is_within(whole) for corner in corners)
+
+
+def span(low, high):
+    """Open at zero and at infinity, where the functions have only limits."""
+    return Interval.between(*(e if abs(e) == math.inf else F(e) for e in (low, high)), low == 0)
+
+
+@pytest.mark.parametrize(
+    ("case", "spans", "point"),
+    [
+        (0, [(1, math.inf), (0.25, 0.25)], (20, 0.25)),
+        (0, [(2, 2), (0, 1)], (2, 0.125)),
+        (1, [(3, math.inf), (1, 1)], (9, 1)),
+        (1, [(3, 3), (0, 1)], (3, 0.25)),
+        (2, [(-math.inf, 0), (1, 1)], (-5, 1)),
+        (2, [(1, 1), (0, 1)], (1, 0.125)),
+        (2, [(1, math.inf), (1, math.inf)], (3, 2)),
+        (3, [(2, 2), (0.5, 0.5), (0, 0.5)], (2, 0.5, 2**-20)),
+        (3, [(2, math.inf), (0.5, 0.5), (0.0625, 0.0625)], (50, 0.5, 0.0625)),
+    ],
+)
+def test_a_box_with_no_corner_holds_a_point_far_out_in_it(case, spans, point):
+    enclose, definition, _ = CASES[case]
+    with precision(40):
+        found = enclose(*(span(*ends) for ends in spans)).enclosure()
+    with mp.workdps(15):
+        assert as_mp(found.lower) <= definition(*map(mp.mpf, point)) <= as_mp(found.upper)
+
+
+@pytest.mark.parametrize("sigmas", [(2, 2), (0, 4), (2, math.inf)])
+def test_epsilon_of_full_batches_holds_the_root_of_the_gaussians_profile(sigmas):
+    # Four steps at σ = 2 are one step at σ = 1.
+    root = mp.findroot(lambda e: mp.ncdf(0.5 - e) - mp.exp(e) * mp.ncdf(-0.5 - e) - 2**-10, 3)
+    with precision(40):
+        found = dpsgd_epsilon_over(span(1, 1), span(*sigmas), span(4, 4), span(2**-10, 2**-10))
+    assert as_mp(found.enclosure().lower) < root < as_mp(found.enclosure().upper)

@@ -1,5 +1,6 @@
 """Each method is run far from where it is narrow, so that every one of its error terms matters."""
 
+import math
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -9,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.formulas import as_mp, mp
-from verifybound.privacy.subsampled import composition, extremes, series, trapezoid
+from verifybound.privacy.subsampled import box, composition, extremes, series, trapezoid
 from verifybound.privacy.subsampled.box import subsampled_gaussian, subsampled_ratio
+from verifybound.privacy.subsampled.point import divergences
 from verifybound.reference.divergence import subsampled_gaussian_divergence
 from verifybound.rigor.balls import arb, ball, enclose, precision, rational
 from verifybound.rigor.interval import ZERO, Interval
@@ -105,8 +107,8 @@ def test_a_box_encloses_the_values_inside_it(orders, rates, vs):
     if not (orders[1] and rates[1] and vs[1]):
         return
     with precision(40):
-        box = [Interval.between(low, high, low == 0) for low, high in (orders, rates, vs)]
-        divergence, ratio = subsampled_gaussian([box[0]], *box[1:])[0], subsampled_ratio(*box)
+        spans = [Interval.between(low, high, low == 0) for low, high in (orders, rates, vs)]
+        divergence, ratio = subsampled_gaussian(spans[:1], *spans[1:])[0], subsampled_ratio(*spans)
         inside = [{low or high / 1000, (low + high) / 2, high} for low, high in (orders, rates, vs)]
         for order, rate, v in product(*inside):
             (value,) = subsampled_gaussian(
@@ -141,3 +143,46 @@ def test_composition_by_series_or_in_groups_matches_the_plain_sum(monkeypatch, f
     each = (n * subsampled_gaussian([order], rate, v)[0].enclosure().lower for v, n in levels)
     assert contains(found, as_mp(sum(each)))
     assert found.enclosure().width < found.enclosure().lower / 50
+
+
+def test_powers_that_share_a_grid_get_the_error_bound_of_the_least(monkeypatch):
+    monkeypatch.setattr(
+        trapezoid, "_choose_grid", lambda *_: trapezoid._Grid(1.5, 0.7, -40, 40, 80)
+    )
+    powers = [rational(-40), rational(2)]
+    found, _ = trapezoid.log_moments(powers, rational(F(1, 2)), rational(1), 10, 10**6)
+    assert contains(found, log_moment(F(-40), F(1, 2), F(1)))
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_order_one_holds_the_kl_divergence_at_a_few_bits(reverse):
+    (found,) = divergences([rational(1)], rational(F(1, 2)), rational(3), reverse, 4)
+    assert contains(found, mp.mpf(subsampled_gaussian_divergence(F(1), F(1, 2), F(3), reverse, 14)))
+
+
+@pytest.mark.parametrize(
+    ("orders", "rate", "vs"),
+    [
+        ((F(1, 10), F(1, 10)), F(7, 10), (F(1, 100), F(1, 2))),
+        ((F(1, 10), F(1, 2)), F(99, 100), (F(2), F(2))),
+    ],
+)
+def test_the_cap_holds_where_the_curvature_falls(orders, rate, vs):
+    with precision(40):
+        spans = Interval.between(*orders), Interval.exactly(rate), Interval.between(*vs)
+        cap = box._curvature_cap(*spans)
+    assert contains(cap, curvature(orders[0], rate, vs[0]))
+
+
+def test_the_curvature_at_order_zero_is_its_limit():
+    with precision(40):
+        found = box._curvature(rational(0), rational(F(1, 2)), rational(3)).enclosure()
+    near_zero = curvature(F(1, 10**6), F(1, 2), F(3))
+    assert abs(as_mp(found.upper) - near_zero) < 1e-5
+
+
+def test_a_box_holds_the_values_at_no_sampling_and_next_to_no_noise():
+    rates, vs = Interval.between(F(0), F(1)), Interval.between(F(1), math.inf)
+    (found,) = subsampled_gaussian([Interval.exactly(2)], rates, vs)
+    # The divergence is 0 at rate 0, and λv/2 at rate 1.
+    assert all(Interval.exactly(value).is_within(found) for value in (0, 10**9))
