@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.formulas import TOLERANCE, UNARY, encloses, formulas, mp, oracle
 from verifybound import check, load_claim
 from verifybound.checker.box import Side
-from verifybound.checker.derivative import derivative
+from verifybound.checker.derivative import NoDerivativeError, derivative
 from verifybound.checker.evaluate import Evaluator, UndefinedError
 from verifybound.checker.problem import read_problem
 from verifybound.checker.proof_certificate import root_tasks
@@ -214,6 +214,75 @@ def test_a_wrong_proof_is_refused(claim, given, ranges, steps):
 )
 def test_a_right_proof_closes(claim, given, ranges, steps):
     assert left_open(task_for(claim, given, **ranges), *steps) == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "ranges", "step", "cause"),
+    [
+        ("abs(x) >= 0", [], {"x": "[-1,1]"}, "rises 0 x", "no derivative"),
+        ("log(x) < 1", [], {"x": "(0,1]"}, "rises 0 x", "undefined"),
+        ("sum(x, k, 1, x) > 0", [], {"x": "[1,2]"}, "rises 0 x", "undefined"),
+        ("0*abs(x) >= -9", [], {"x": "[-1,1]"}, "mean-value 0", "slopes"),
+        ("x >= 1", ["x >= 0"], {"x": "[0,1]"}, "given 0 0 1/x", "undefined"),
+        ("x > 0", [], {"x": "[-1,1]"}, "change x to u = x; sqrt(u)^2", "undefined"),
+        ("x < y", [], {"x": "[0,1]", "y": "[2,3]"}, "change x to y = x; y", "names"),
+        ("sum(x, k, 1, 2) > 0", [], {"x": "[-1,1]"}, "change x to k = x; k", "capture"),
+    ],
+)
+def test_a_step_is_refused_without_its_side_condition(claim, given, ranges, step, cause):
+    with pytest.raises(StepError, match=cause):
+        apply_step(task_for(claim, given, **ranges), step)
+
+
+@pytest.mark.parametrize("step", ["expand 0", "factor 0", "cases 0", "mean-value 0", "rises 0 x"])
+def test_a_formula_cannot_be_rewritten_into_being_defined(step):
+    problem = read_problem(load_claim("sum(x/x, k, 1, 2) > 0"), {"x": "[-1,1]"})
+    with pytest.raises(StepError):
+        apply_step(root_tasks(problem)[1], step)
+
+
+def test_a_sum_has_no_derivative_in_its_ends():
+    with pytest.raises(NoDerivativeError):
+        derivative(parse_formula("sum(x, k, 1, floor(x))"), "x")
+
+
+def test_unknown_slopes_do_not_cancel():
+    # The slope in the order is less than that in the scale, so this falls from 0.37 to 0.20.
+    task = task_for("renyi_laplace(x, x) >= 0.3", x="[1,2]")
+    with pytest.raises(StepError, match="not enough"):
+        left_open(task, "rises 0 x", "expand 0", "interval 1")
+
+
+@pytest.mark.parametrize(
+    ("text", "same", "side", "x"),
+    [
+        ("sqrt(-2*x)", "2", "[-3,0]", "-2"),
+        ("sqrt(x - 2*x)", "0", "[0,1]", "0"),
+        ("sqrt(-x^3)", "8", "[-5,0]", "-4"),
+        ("sqrt(-x) + sqrt(-sqrt(-x)*x*2)", "6", "[-5,0]", "-4"),
+        ("log(1 - 1/(x + 1))", "log(2)", "[-3,3]", "-2"),
+        ("log(x/(x + 1))", "log(2)", "[-3,3]", "-2"),
+        ("x^(x + 1)", "0", "[0,1]", "0"),
+        ("abs(-2*x)", "2", "[-1,1]", "1"),
+        ("binomial(x, -1) + binomial(x, 0)", "1", "[0,1]", "1"),
+        ("renyi_bernoulli(1, x, 0.5)", "log(2)", "[0,1]", "0"),
+        ("renyi_laplace(x, 1)", "1 - 2*log(1.5)", "[0.25,0.75]", "0.5"),
+        ("renyi_laplace(x, 1)", "exp(-1)", "[0.75,2]", "1"),
+    ],
+)
+def test_unfolding_keeps_the_value_at_an_awkward_point(text, same, side, x):
+    form = apply_step(task_for(f"{text} >= 0", x=side), "unfold 0")[0].forms[1].formula
+    evaluator = Evaluator({"x": Interval.exactly(Fraction(x))})
+    assert encloses(evaluator.value(form).enclosure(), oracle(parse_formula(same), {}))
+    assert evaluator.total
+
+
+@pytest.mark.parametrize("step", ["clear 0", "divide 0 0"])
+@pytest.mark.parametrize("text", ["1/(x - 3) + 1", "1/(x^3 - 9) - x", "x - x^2", "1/(x*x - x - 3)"])
+def test_dividing_and_clearing_keep_the_sign(text, step):
+    form = apply_step(task_for(f"{text} >= 0", x="[0,1]"), step)[0].forms[1].formula
+    for x in (Fraction(0), Fraction(1, 2)):
+        assert mp.sign(oracle(form, {"x": x})) == mp.sign(oracle(parse_formula(text), {"x": x}))
 
 
 def test_the_oracle_itself_on_a_known_value():
