@@ -5,7 +5,7 @@ from verifybound.checker.numbers import NumberLike
 from verifybound.errors import InputError
 from verifybound.files import PathLike
 from verifybound.privacy.events import Stage
-from verifybound.rows.reader import read_rows
+from verifybound.rows.reader import Rows, read_rows
 
 
 def stages_from_file(
@@ -17,6 +17,9 @@ def stages_from_file(
 ) -> tuple[Stage, ...]:
     """The file has a `steps` column. Each other quantity is a column or an argument, not both."""
     rows = read_rows(path, STAGE_KEYS)
+    rows.refuse_summary()
+    if rows.find("mechanism") is None and mechanism is None:
+        _refuse_unread_mechanism(rows)
     if rows.find("accumulation") is not None:
         raise InputError(f"{path} has an accumulation column: multiply it into sample_rate")
     offered = {
@@ -40,3 +43,11 @@ def stages_from_file(
         except InputError as error:
             raise type(error)(f"{rows.place(record)}: {error}") from error
     return tuple(stages)
+
+
+def _refuse_unread_mechanism(rows: Rows) -> None:
+    """Under any other header, a Laplace stage would be accounted as a Gaussian one."""
+    for record, cells in enumerate(rows.records):
+        for column, cell in enumerate(cells):
+            if cell.lower() == "laplace":
+                raise InputError(f"{rows.place(record, column)}: name this column mechanism")

@@ -1,5 +1,6 @@
 """Any table with a label column, as a data set."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -58,7 +59,10 @@ def table_dataset(name: str, every_row: Rows, options: TableOptions) -> Dataset:
         classes.categories or (),
         _SHARES,
         ADULT,
-        notes=_notes(features, len(every_row.records) - len(rows.records)),
+        notes=(
+            *_notes(features, len(every_row.records) - len(rows.records)),
+            *filter(None, map(_lookalikes, (classes, *features))),
+        ),
         ignored=tuple(categorical_column(rows, index) for index in ignored),
     )
 
@@ -93,6 +97,16 @@ def _notes(features: tuple[Column, ...], unlabelled: int) -> tuple[str, ...]:
     if crowded := [c.name for c in features if len(c.categories or ()) > MOST_CATEGORIES]:
         notes.append(f"only the {MOST_CATEGORIES} commonest categories of {', '.join(crowded)}")
     return tuple(notes)
+
+
+def _lookalikes(column: Column) -> str | None:
+    """Case can carry meaning, so such categories are pointed out and not merged."""
+    seen: dict[str, str] = {}
+    for name in column.categories or ():
+        other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if other != name:
+            return f"{quoted(other)} and {quoted(name)} are different categories of {column.name}"
+    return None
 
 
 def _missing_count(column: Column) -> int:

@@ -36,6 +36,8 @@ def claim_from_data(data: object) -> Claim:
     fields = _table(data, "a claim")
     if "version" not in fields:
         raise InputError(f"the format version is missing: start with version = {VERSION}")
+    if fields["version"] == str(VERSION):
+        raise InputError(f"write version = {VERSION} without quotes")
     if type(fields["version"]) is not int or fields["version"] != VERSION:
         found = quoted(fields["version"])
         raise InputError(f"claim format version {found} is unknown; this release reads {VERSION}")

@@ -18,6 +18,7 @@ from verifybound.rows.sheets import Line
 # In order of preference when two fit equally well: a comma may be a decimal mark.
 _DELIMITERS = "\t;,|"
 _LINES_LOOKED_AT = 100
+_SUMMARY = re.compile(r"(?:(?:grand |sub)?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,17 @@ class Rows:
             known = ", ".join(quoted(header, 30) for header in self.headers[:20])
             raise InputError(f"{self.source} has no column for {quoted(name)}: it has {known}")
         return column
+
+    def first_summary(self) -> int | None:
+        """The first record that is labelled as a total or a mean."""
+        labels = (record[0] if record else "" for record in self.records)
+        return next((i for i, label in enumerate(labels) if _SUMMARY.fullmatch(label)), None)
+
+    def refuse_summary(self) -> None:
+        """For rows that are added up, where a total would count them all twice."""
+        if (record := self.first_summary()) is not None:
+            label = quoted(self.records[record][0])
+            raise InputError(f"{self.place(record)}: {label} looks like a summary; remove the row")
 
     def texts(self, column: int) -> tuple[str, ...]:
         return tuple(str(record[column]) for record in self.records)

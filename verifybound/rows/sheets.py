@@ -77,7 +77,8 @@ def workbook_sheets(path: PathLike, sheet: str | None) -> dict[str, list[Line]]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             size = sum(entry.file_size for entry in archive.infolist())
-        limits.require_at_most(size, UNPACKED_WORKBOOK_BYTES, f"the unpacked size of {path}")
+            limits.require_at_most(size, UNPACKED_WORKBOOK_BYTES, f"the unpacked size of {path}")
+            _refuse_long_sheets(archive, str(path))
         with warnings.catch_warnings(action="ignore"):
             return _sheets(data, sheet, str(path))
     except (InputError, MemoryError):
@@ -85,6 +86,19 @@ def workbook_sheets(path: PathLike, sheet: str | None) -> dict[str, list[Line]]:
     except Exception as error:
         # openpyxl lets the errors of zipfile, zlib and the XML parser through as they are.
         raise InputError(f"{path} is not a readable xlsx workbook: {quoted(error)}") from error
+
+
+def _refuse_long_sheets(archive: zipfile.ZipFile, source: str) -> None:
+    """Count the rows that end in a value, as parsing a million of them takes a minute."""
+    for entry in archive.infolist():
+        if entry.file_size < limits.ROWS or not entry.filename.startswith("xl/worksheets/"):
+            continue
+        # One row is the header.
+        rows = -1
+        with archive.open(entry) as stream:
+            while piece := stream.read(2**22):
+                rows += piece.count(b"</v></c></row>") + piece.count(b"</is></c></row>")
+                limits.require_at_most(rows, limits.ROWS, f"the number of rows in {source}")
 
 
 def _sheets(data: bytes, wanted: str | None, source: str) -> dict[str, list[Line]]:

@@ -64,6 +64,7 @@ def _bare(path: PathLike, repeats: list[_Repeat]) -> Iterator[tuple[str, NumberL
 
 def _column(path: PathLike) -> Iterator[tuple[str, NumberLike]]:
     rows = read_rows(path, [_COLUMN])
+    rows.refuse_summary()
     column = rows.index(_COLUMN)
     for record in range(len(rows.records)):
         yield rows.place(record, column), rows.number(record, column)

@@ -27,7 +27,6 @@ _DERIVED = {
 }
 # These aliases have other meanings too: α is also a step size, and b a Laplace scale.
 _DOUBTFUL = re.compile(r"alpha|b|t|noise")
-_SUMMARY = re.compile(r"(?:(?:grand |sub)?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 class Inputs:
@@ -222,10 +221,8 @@ class Inputs:
 
 
 def _summary_warnings(rows: Rows) -> Iterable[str]:
-    for index, record in enumerate(rows.records):
-        if record and _SUMMARY.fullmatch(record[0]):
-            yield f"{rows.place(index)} looks like a summary, but is treated as a run"
-            return
+    if (record := rows.first_summary()) is not None:
+        yield f"{rows.place(record)} looks like a summary, but is treated as a run"
 
 
 def _doubtful(*names: str) -> bool:

@@ -78,6 +78,8 @@ def read_spec(path: PathLike, changes: Mapping[str, object] | None = None) -> Ta
         raise type(error)(f"{path}: {error}") from error
     if "version" not in data:
         raise InputError(f"{path}: the format version is missing: start with version = {VERSION}")
+    if data["version"] == str(VERSION):
+        raise InputError(f"{path}: write version = {VERSION} without quotes")
     if type(data["version"]) is not int or data["version"] != VERSION:
         found = quoted(data["version"])
         raise InputError(f"{path}: spec version {found} is unknown; this release reads {VERSION}")

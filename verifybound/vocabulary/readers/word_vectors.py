@@ -80,7 +80,10 @@ def _read(path: Path, encoding: str) -> tuple[Doubles, list[str] | None]:
     if header and len(words) != int(header[1]):
         cause = "truncated" if len(words) < int(header[1]) else "too long"
         raise InputError(f"{path} is {cause}: its header has {header[1]} words, not {len(words)}")
-    if header or not all(_NUMBER.fullmatch(word) for word in words):
+    if header:
+        return matrix, words
+    if not all(_NUMBER.fullmatch(word) for word in words):
+        _refuse_broken_values(words, columns, path)
         return matrix, words
     if all(_WHOLE.fullmatch(word) for word in words):
         raise InputError(
@@ -88,6 +91,17 @@ def _read(path: Path, encoding: str) -> tuple[Doubles, list[str] | None]:
             f'start the file with the line "{len(words)} {columns}" for names, or save it as .npy'
         )
     return np.column_stack([np.array(words, np.float64), matrix]), None
+
+
+def _refuse_broken_values(words: list[str], columns: int, path: Path) -> None:
+    """One slip in a file of bare numbers must not turn its first column into words."""
+    numbers = [word for word in words if _NUMBER.fullmatch(word)]
+    if 2 * len(numbers) > len(words) and not all(map(_WHOLE.fullmatch, numbers)):
+        slip = next(word for word in words if not _NUMBER.fullmatch(word))
+        raise InputError(
+            f"the first column of {path} is mostly numbers, but has {quoted(slip)}: correct it, "
+            f'or start the file with the line "{len(words)} {columns}" if these are words'
+        )
 
 
 def _lines(stream: TextIO, path: Path) -> Iterator[_Line]:
