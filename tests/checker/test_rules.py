@@ -287,3 +287,24 @@ def test_dividing_and_clearing_keep_the_sign(text, step):
 
 def test_the_oracle_itself_on_a_known_value():
     assert oracle(parse_formula("exp(1)"), {}) == mp.e
+
+
+@pytest.mark.parametrize("x_range", ["[-3,-2]", "[-1,3]", "[0.5,4]"])
+@pytest.mark.parametrize(
+    ("text", "same"),
+    [
+        ("Phi(x) - Phi(2 - x)", None),
+        ("(1 + x)^y", None),
+        ("(1 - x/9)^(x*y)", None),
+        ("sum(Phi(k)*(1 + k*x)^y, k, 1, 2)", "Phi(1)*(1 + x)^y + Phi(2)*(1 + 2*x)^y"),
+    ],
+)
+def test_tails_and_powers_near_one_keep_their_values(text, same, x_range):
+    task = task_for(f"{text} + 0*y >= 0", x=x_range, y="[1,2]")
+    point = {"x": Fraction(task.box["x"].low), "y": Fraction(2)}
+    for step in ("tails 0", "ratios 0"):
+        rewritten = apply_step(task, step)[0].forms[1].formula
+        with precision(200):
+            found = Evaluator({x: Interval.exactly(at) for x, at in point.items()}).value(rewritten)
+            assert found.is_bounded
+            assert encloses(found.enclosure(), oracle(parse_formula(same or text), point))

@@ -57,6 +57,12 @@ def test_the_classic_gaussian_mechanism_stops_short_of_8_5():
         ),
         ("dpsgd_epsilon(q, 2, 10, 1e-5) <= 1", {"q": "[0.01,0.1]"}),
         ("1 < 2", {}),
+        ("1 - Phi(x) <= exp(-x^2/2)/2", {"x": "[10,12]"}),
+        ("(1 + 1/n)^n <= exp(1)", {"n": "[1,inf)"}),
+        ("x*log(x) >= -0.37", {"x": "(0,2]"}),
+        ("x^x >= 0.69", {"x": "(0,2]"}),
+        ("log(x) <= sqrt(x)", {"x": "(0,inf)"}),
+        ("x*exp(x) >= -0.37", {"x": "(-inf,0]"}),
     ],
 )
 def test_true_claims_are_proved(claim, ranges):

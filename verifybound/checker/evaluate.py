@@ -52,6 +52,9 @@ class Evaluator:
         self.total = self.total and found[1]
         return found[0]
 
+    def knows(self, names: frozenset[str]) -> bool:
+        return names <= self._variables.keys()
+
     def is_total(self, node: Node) -> bool:
         """Whether this formula is certainly defined at every point of the box."""
         self.value(node)

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 
 from verifybound.checker import polynomial as poly
 from verifybound.checker.algebra import Algebra
@@ -11,6 +12,7 @@ from verifybound.checker.polynomial import Monomial, Polynomial
 from verifybound.language import tree
 from verifybound.language.tree import Call, Node
 from verifybound.rigor.factoring import polynomial_factors
+from verifybound.rigor.interval import REALS, Interval
 
 _MOST_TERMS_TO_FACTOR = 60
 _HIGHEST_DEGREE_TO_FACTOR = 40
@@ -27,10 +29,25 @@ def unfolded(formula: Node, evaluator: Evaluator) -> Node:
 
 def with_ratios(formula: Node, evaluator: Evaluator) -> Node:
     """Expanded, with what vanishes in a function written as a factor in front of it."""
-    return expanded(tree.rewrite(formula, _factor_out), evaluator)
+    return expanded(tree.rewrite(formula, partial(_factor_out, evaluator)), evaluator)
 
 
-def _factor_out(node: Call) -> Node:
+def with_tails(formula: Node, evaluator: Evaluator) -> Node:
+    """Expanded, with Phi(a) as 1 − Phi(−a) where a ≥ 0, so that a small tail keeps its digits."""
+
+    def as_tail(node: Call) -> Node:
+        is_upper = node.function == "Phi" and _range(node.arguments[0], evaluator).is_nonnegative
+        return filled("1 - Phi(-a)", *node.arguments) if is_upper else node
+
+    return expanded(tree.rewrite(formula, as_tail), evaluator)
+
+
+def _range(node: Node, evaluator: Evaluator) -> Interval:
+    """Inside a sum, a formula may name the index, which the evaluator does not know."""
+    return evaluator.value(node) if evaluator.knows(node.names) else REALS
+
+
+def _factor_out(evaluator: Evaluator, node: Call) -> Node:
     match node:
         case Call("renyi_subsampled_gaussian", arguments):
             rest = Call("_subsampled_ratio", arguments)
@@ -41,7 +58,12 @@ def _factor_out(node: Call) -> Node:
             return tree.multiply(small, tree.call(f"_{function}_ratio", small))
         case Call("log", (Call("add", terms),)) if tree.ONE in terms:
             at = terms.index(tree.ONE)
-            return _factor_out(tree.call("log1p", tree.add(*terms[:at], *terms[at + 1 :])))
+            rest = tree.add(*terms[:at], *terms[at + 1 :])
+            return _factor_out(evaluator, tree.call("log1p", rest))
+        case Call("pow", (Call("add", terms) as base, exponent)) if exponent.names:
+            if tree.ONE in terms and _range(base, evaluator).is_positive:
+                logarithm = _factor_out(evaluator, Call("log", (base,)))
+                return tree.call("exp", tree.multiply(exponent, logarithm))
     return node
 
 

@@ -116,7 +116,7 @@ def _next_move(branch: Branch, suspects: list[Point]) -> _Move | None:
             move := _without_splitting(task, form, whole, centre, signs)
         ):
             return move
-        step = _split_for_goal(task, form, open_hypotheses)
+        step = _split_at_a_tie(branch, form) or _split_for_goal(task, form, open_hypotheses)
     return None if step is None else _applied(task, step, signs)
 
 
@@ -145,7 +145,11 @@ def _without_splitting(
     for index in dict.fromkeys((form, 0)):
         if done := tactics.by_mean_value(task, index, whole):
             return _Move(done)
-    if tactics.has_tie(task, form) and (done := Finisher().by_ties(task)):
+    if tactics.tied_variables(task, form) and (done := Finisher().by_ties(task)):
+        return _Move(done)
+    at_an_end = not all(side.is_point or points.can_split(side) for side in task.box.values())
+    is_unbounded = not enclosed(task.forms[0].formula, whole).is_bounded
+    if (at_an_end or is_unbounded) and (done := Finisher().by_leaving_a_limit(task)):
         return _Move(done)
     for index in dict.fromkeys((form, 0)):
         if reduced := Finisher().by_monotonicity(task, index, whole):
@@ -157,6 +161,13 @@ def _without_splitting(
         if not noise.is_nonzero and (rounding_rules or all(s.is_point for s in task.box.values())):
             return _applied(task, f"precision {2 * task.bits}", signs)
     return None
+
+
+def _split_at_a_tie(branch: Branch, form: int) -> str | None:
+    """Every other level. No other variable's split can close a tie, however much it is blamed."""
+    task = branch.task
+    tied = tactics.tied_variables(task, form) if len(branch.place) % 2 == 0 else ()
+    return splitting.broadest_split(task, tied)
 
 
 def _split_for_goal(task: Task, form: int, open_hypotheses: list[Goal]) -> str | None:

@@ -16,6 +16,7 @@ from verifybound.search.tactics import enclosed, truth
 
 _TRIES_TO_SHAVE = 3
 _REFINEMENTS = 6
+_LEAST_BREADTH_AT_A_TIE = 0.1
 _MOST_SHAVING_STEPS = 24
 
 
@@ -88,6 +89,12 @@ def widest_split(task: Task, goal: Goal) -> str | None:
     if _breadth(box[chosen]) < _breadth(box[broadest]) / 2**12:
         chosen = broadest
     return _peeling_split(chosen, box[chosen]) or split_step(chosen, points.middle(box[chosen]))
+
+
+def broadest_split(task: Task, names: Sequence[str]) -> str | None:
+    wide = [name for name in names if _breadth(task.box[name]) > _LEAST_BREADTH_AT_A_TIE]
+    chosen = max(wide, key=lambda name: _breadth(task.box[name]), default=None)
+    return None if chosen is None else split_step(chosen, points.middle(task.box[chosen]))
 
 
 def _peeling_split(name: str, side: Side) -> str | None:

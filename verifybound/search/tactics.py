@@ -30,6 +30,7 @@ Steps = list[str]
 _MOST_DIVISIONS = 3
 _MOST_MULTIPLES = 12
 _DEEPEST = 6
+_FAR_OUT = 10**6
 _MOST_NESTED_ATTEMPTS = 120
 # Ordinary claims stay far below this. It keeps a search from running long past its timeout.
 _MOST_CPU_SECONDS = 2.0
@@ -93,6 +94,8 @@ def with_more_forms(task: Task) -> tuple[Steps, Task]:
         return None
 
     plain, ratios, unfolded = (derive(f"{kind} 0") for kind in ("expand", "ratios", "unfold"))
+    if "Phi" in functions_in(task.forms[0].formula):
+        derive("tails 0")
     for form in dict.fromkeys((plain, unfolded)):
         if form is not None:
             derive(f"factor {form if (over := derive(f'clear {form}')) is None else over}")
@@ -154,6 +157,14 @@ class Finisher:
                     return found
         return None
 
+    def by_leaving_a_limit(self, task: Task) -> Steps | None:
+        """Far out toward 0 or infinity, where x·log(x) has no enclosure, from the nearer end."""
+        for name, side in task.box.items():
+            word = name in task.forms[0].formula.names and _toward_the_near_end(side)
+            if word and (found := self._all(task, f"{word} 0 {name}", 0)):
+                return found
+        return None
+
     def by_monotonicity(
         self, task: Task, form: int, evaluator: Evaluator
     ) -> tuple[Steps, Task] | None:
@@ -191,15 +202,22 @@ class Finisher:
         return steps
 
 
+def _toward_the_near_end(side: Side) -> str | None:
+    small = max(-side.low, side.high) < 1 / _FAR_OUT
+    if (small and side.low == 0) or side.high < -_FAR_OUT:
+        return "falls"
+    return "rises" if (small and side.high == 0) or side.low > _FAR_OUT else None
+
+
 def _fails_at_centre(task: Task) -> bool:
     evaluator = at_centre(task)
     met = all(truth(known, evaluator) for known in task.hypotheses)
     return met and truth(task.forms[0], evaluator) is False
 
 
-def has_tie(task: Task, form: int) -> bool:
-    """Whether the form seems to be zero, or to have no limit, at an end of the box."""
-    return any(_steps_to_ties(task, form, or_unbounded=True))
+def tied_variables(task: Task, form: int) -> list[str]:
+    """Those with an end at which the form seems to be zero, or to have no limit."""
+    return [step.split()[2] for step in _steps_to_ties(task, form, or_unbounded=True)]
 
 
 def _steps_to_ties(task: Task, form: int, or_unbounded: bool = False) -> Iterator[str]:
@@ -214,11 +232,21 @@ def _steps_to_ties(task: Task, form: int, or_unbounded: bool = False) -> Iterato
         ):
             if isinstance(end, Fraction):
                 at_end = Task((goal,), (), {**middle, name: Side.at(end)}).evaluator()
-                if enclosed(task.forms[0].formula, at_end).is_nonzero:
+                if _is_nonzero(task.forms[0].formula, at_end):
                     continue
                 value = enclosed(goal.formula, at_end)
                 if (value.is_bounded or or_unbounded) and not value.is_nonzero:
                     yield f"{word} {form} {name}{' strictly' * (goal.sign == '>' and is_open)}"
+
+
+def _is_nonzero(formula: Node, evaluator: Evaluator) -> bool:
+    """A tail that is lost in 1 − Phi(x) is no tie."""
+    with suppress(*_CANNOT):
+        return evaluator.value(formula).is_nonzero or (
+            "Phi" in functions_in(formula)
+            and evaluator.value(rewriting.with_tails(formula, evaluator)).is_nonzero
+        )
+    return False
 
 
 def _from_hypotheses(task: Task, form: int, depth: int) -> Steps | None:

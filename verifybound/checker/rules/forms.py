@@ -16,6 +16,7 @@ REWRITINGS: dict[str, Callable[[Node, Evaluator], Node | None]] = {
     "expand": rewriting.expanded,
     "unfold": rewriting.unfolded,
     "ratios": rewriting.with_ratios,
+    "tails": rewriting.with_tails,
     "clear": rewriting.cleared,
     "factor": rewriting.factored,
 }
