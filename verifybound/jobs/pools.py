@@ -38,8 +38,9 @@ def process_pool(jobs: int) -> Iterator[Pool]:
     try:
         yield Pool(pool.submit, lambda: jobs)
     finally:
+        # In this order: Python 3.11 prints a traceback if a worker ends with work cancelled.
+        pool.shutdown(wait=False, cancel_futures=True)
         held.close()
-        pool.shutdown(cancel_futures=True)
         lifeline.close()
 
 
