@@ -58,8 +58,8 @@ def _factor_out(evaluator: Evaluator, node: Call) -> Node:
             return tree.multiply(small, tree.call(f"_{function}_ratio", small))
         case Call("log", (Call("add", terms),)) if tree.ONE in terms:
             at = terms.index(tree.ONE)
-            rest = tree.add(*terms[:at], *terms[at + 1 :])
-            return _factor_out(evaluator, tree.call("log1p", rest))
+            others = tree.add(*terms[:at], *terms[at + 1 :])
+            return _factor_out(evaluator, tree.call("log1p", others))
         case Call("pow", (Call("add", terms) as base, exponent)) if exponent.names:
             if tree.ONE in terms and _range(base, evaluator).is_positive:
                 logarithm = _factor_out(evaluator, Call("log", (base,)))
