@@ -193,7 +193,7 @@ def test_a_file_of_step_sizes_is_limited_by_its_changes(tmp_path, monkeypatch):
     [
         ("[" * 100_000, "not whole, valid JSON"),
         ("[" + "0," * limits.CERTIFICATE_VALUES + "0]", "count of values"),
-        ("[" + "{}," * 2 * limits.ROWS + "0]", "number of rows"),
+        ('{"cells": []},' * (limits.ROWS + 1), "number of rows"),
     ],
     ids=lambda text: text[:12],
 )

@@ -4,10 +4,8 @@ import json
 from collections.abc import Mapping
 
 from verifybound import limits
-from verifybound.errors import InputError, LimitError, quoted
+from verifybound.errors import InputError, quoted
 from verifybound.files import PathLike, read_text
-
-_OTHER_BRACES = 10_000
 
 
 class CertificateError(InputError):
@@ -24,11 +22,8 @@ def certificate_from_json(text: str) -> Mapping[str, object]:
     limits.require_at_most(
         values, limits.CERTIFICATE_VALUES, "the count of values in a certificate"
     )
-    # Beside its rows, a table has an object for each column and variable, and braces in prose.
-    if text.count("{") > limits.ROWS + _OTHER_BRACES:
-        raise LimitError(
-            f"the number of rows in a certificate is above the limit of {limits.ROWS:,}"
-        )
+    # Counted in the text, as parsing a million rows takes seconds.
+    limits.require_at_most(text.count('"cells":'), limits.ROWS, "the number of rows")
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:

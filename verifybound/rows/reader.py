@@ -160,7 +160,8 @@ def _delimited(path: PathLike, wanted: Sequence[str]) -> tuple[str, list[Line]]:
     for lines in line_batches(path, 3 * limits.ROWS):
         filled += sum(1 for line in lines if line.strip(_DELIMITERS + " "))
         limits.require_at_most(filled, limits.ROWS, f"the number of rows in {path}")
-        text += [line + "\n" for line in lines]
+        text += lines
+    text = [line + "\n" for line in text]
     if declared := re.fullmatch(r'"?sep=([^"\n])"?\s*', text[0], re.IGNORECASE):
         delimiter, text[0] = declared[1], "\n"
     else:
