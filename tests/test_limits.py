@@ -69,6 +69,8 @@ def test_a_bad_formula_or_number_is_refused_wherever_it_stands(cli, place, text,
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
+        ("sgld --preset german-credit --orders 1e-10000", "1e-100"),
+        ("rdp --noise-multiplier 1 --orders 1+1e-200", "1e-100"),
         ("rdp --sample-rate 0.1 --noise-multiplier 1 --orders 1e12", "order is above"),
         ("check 'renyi_subsampled_gaussian(1e12, 0.1, 1) <= 1'", "order is above"),
         ("rdp --sample-rate 0.1 --noise-multiplier 1 --orders 2 --steps 1e12", "steps is above"),
@@ -251,3 +253,26 @@ def test_nothing_in_a_file_is_executed(cli, tmp_path, monkeypatch):
         cli(*command.split()).assert_refused("cannot read the formula")
     cli("drank", "matrix.npy", "--scale", "1").assert_refused("never unpickled")
     assert not Path("mark").exists()
+
+
+def test_many_sums_with_a_variable_end_are_refused_before_the_first(monkeypatch):
+    monkeypatch.setattr("verifybound.checker.evaluate.Evaluator._sum", None)
+    sums = "+".join(f"sum(k + {i}, k, 1, n)" for i in range(100))
+    with pytest.raises(LimitError, match="operations in sums"):
+        verifybound.check(f"{sums} > 0", {"n": 10**5})
+
+
+def test_numbers_at_the_limit_are_typeset_and_proved_with():
+    assert r"10^{10000}" in verifybound.describe("x <= 1e10000").statement.latex
+    assert r"10^{-10000}" in verifybound.describe("x <= 1e-10000").statement.latex
+    assert verifybound.prove("x <= x + 1", {"x": "[0,1e-10000]"}).verdict == "holds"
+    assert verifybound.prove("x < c", {"x": "[0,1]", "c": "(1+2)*max(1,2)"}).verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["table --column y=x --rows", "table --column y=x --grid x=1 -o", "leakage", "recheck"],
+)
+def test_a_loop_of_links_is_bad_input(cli, tmp_path, command):
+    (tmp_path / "loop.csv").symlink_to("loop.csv")
+    cli(*command.split(), tmp_path / "loop.csv").assert_refused("loop.csv")

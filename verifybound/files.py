@@ -109,14 +109,18 @@ def atomic_writer(path: PathLike) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
+def real_path(path: PathLike) -> Path:
+    """Unlike Path.resolve, this leaves a loop of links for whoever opens it to report."""
+    return Path(os.path.realpath(path))
+
+
 def _target(path: PathLike) -> tuple[Path, bool]:
     """The file behind any links, and whether it exists."""
     try:
-        # Unlike Path.resolve, this leaves a loop of links for stat to report.
-        target = Path(os.path.realpath(path))
+        target = real_path(path)
         mode = target.stat().st_mode
     except FileNotFoundError:
-        return Path(os.path.realpath(path)), False
+        return real_path(path), False
     except (OSError, ValueError) as error:
         raise InputError(f"cannot write {path}: {_cause(error)}") from error
     if not stat.S_ISREG(mode):

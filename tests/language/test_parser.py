@@ -64,6 +64,7 @@ def test_chains_become_links():
         ("sum(k, 2, 1, 3) <= 1", "must be a name"),
         ("_slope(1) <= 1", "unknown function"),
         ("__import__('os') <= 1", "expected a number"),
+        ("s²^0.5 <= s", "needs brackets"),
         ("x.real <= 1", "expected an operator"),
     ],
 )
@@ -102,7 +103,9 @@ def test_ranges(text, written):
     assert str(parse_range(text)) == written
 
 
-@pytest.mark.parametrize("text", ["[1]", "[1,2,3]", "[inf,1]", "[1,-inf]", "1,2"])
+@pytest.mark.parametrize(
+    "text", ["[1]", "[1,2,3]", "[inf,1]", "[1,-inf]", "1,2", "0.5..3", "0.0..1.0", "1e-3..1"]
+)
 def test_bad_ranges(text):
     with pytest.raises(InputError, match="range"):
         parse_range(text)

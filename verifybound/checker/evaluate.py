@@ -1,12 +1,12 @@
 """The value of a formula when its variables lie in intervals."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from verifybound import limits
 from verifybound.checker.functions import FUNCTIONS, Function, Parameter
 from verifybound.errors import quoted
 from verifybound.language.printer import formula_text
-from verifybound.language.tree import Call, Name, Node, Number
+from verifybound.language.tree import Call, Name, Node, Number, functions_in, walk
 from verifybound.rigor import elementary
 from verifybound.rigor.interval import REALS, ZERO, Interval
 
@@ -103,6 +103,18 @@ class Evaluator:
         if base.is_negative and _holds_no_integer(exponent):
             raise UndefinedError(node, "a negative number has only whole powers")
         return elementary.power(base, exponent)
+
+    def require_short_sums(self, formulas: Iterable[Node]) -> None:
+        """Refuse now what `value` would refuse only after it had done the earlier sums."""
+        operations = 0
+        for node in {node for formula in formulas for node in walk(formula)}:
+            if isinstance(node, Call) and node.function == "sum":
+                term, _, *ends = node.arguments
+                if all(self.knows(e.names) and "sum" not in functions_in(e) for e in ends):
+                    first, last = (self.value(end).integer for end in ends)
+                    terms = 0 if first is None or last is None else max(last - first + 1, 0)
+                    operations += min(terms, limits.SUM_TERMS) * term.size
+        limits.require_at_most(operations, limits.SUM_OPERATIONS, "the count of operations in sums")
 
     def _sum(self, node: Call) -> Interval:
         term, index, *end_nodes = node.arguments

@@ -93,6 +93,9 @@ def attempts(
     variables = {name: value.interval() for name, value in values.items() if name not in irrational}
     first = max(bits_for(digits), _LEAST_BITS)
     caps = [_MOST_BITS_BY_FUNCTION.get(f, _MOST_BITS) for t in trees for f in _functions_in(t)]
+    if any("sum" in _functions_in(formula) for formula in trees):
+        with precision(first):
+            Evaluator(variables).require_short_sums(trees)
     with_algebra = False
     for bits in rising_bits(first, max(min(caps, default=_MOST_BITS), 2 * first)):
         with precision(bits):

@@ -181,13 +181,14 @@ def _transfer_path(output: Path) -> Path:
 
 def _check_output(output: Path, inputs: list[Path | None]) -> None:
     """Before the training, which can take hours."""
+    from verifybound.files import real_path
     from verifybound.report.tables.writer import format_of
 
     format_of(output)
     if not output.parent.is_dir():
         raise InputError(f"cannot write {output}: there is no folder {output.parent}")
     for target in (output, _transfer_path(output)):
-        if any(path and path.resolve() == target.resolve() for path in inputs):
+        if any(path and real_path(path) == real_path(target) for path in inputs):
             raise InputError(f"cannot write {target}: it is an input")
 
 

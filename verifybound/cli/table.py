@@ -151,6 +151,7 @@ def _load(
 
 def _check_paths(spec: "TableSpec", check: bool, *others: Path | None) -> None:
     """Refuse before the work what could not be written after it."""
+    from verifybound.files import real_path
     from verifybound.report.tables.writer import format_of
 
     written = [*spec.outputs, *filter(None, [spec.certificate])]
@@ -158,13 +159,13 @@ def _check_paths(spec: "TableSpec", check: bool, *others: Path | None) -> None:
         raise InputError("--check needs a file to compare: give -o, or output in the spec")
     for path in spec.outputs:
         format_of(path)
-    taken = [path.resolve() for path in (spec.rows, *others) if isinstance(path, Path)]
+    taken = [real_path(path) for path in (spec.rows, *others) if isinstance(path, Path)]
     for path in written:
-        if path.resolve() in taken:
+        if real_path(path) in taken:
             raise InputError(f"{path} is already an input or an output: choose another name")
         if path.is_dir() or not (check or path.parent.is_dir()):
             raise InputError(f"cannot write {path}: it is a folder, or its folder is missing")
-        taken.append(path.resolve())
+        taken.append(real_path(path))
 
 
 def _deliver(table: "CertifiedTable", spec: "TableSpec", check: bool) -> bool:

@@ -8,7 +8,7 @@ from verifybound.experiments import uci
 from verifybound.experiments.dataset import Dataset
 from verifybound.experiments.images import image_files, read_images
 from verifybound.experiments.tabular import TableOptions, read_table
-from verifybound.files import PathLike
+from verifybound.files import PathLike, real_path
 from verifybound.rows.sheets import is_workbook
 
 
@@ -16,14 +16,14 @@ def read_datasets(paths: Iterable[PathLike], options: TableOptions) -> Iterator[
     """A file that comes twice, as adult.test does when both of Adult's are named, counts once."""
     seen: set[Path] = set()
     for path in (found for given in paths for found in _expanded(Path(given))):
-        if path.resolve() in seen:
+        if real_path(path) in seen:
             continue
-        seen.add(path.resolve())
+        seen.add(real_path(path))
         if path.is_dir():
             yield _images(path)
         elif not is_workbook(path) and (layout := uci.layout_of(path)):
             files = uci.companions(path, layout)
-            seen.update(file.resolve() for file in files)
+            seen.update(map(real_path, files))
             yield uci.read_uci(files, layout, options)
         else:
             yield read_table(path, options)

@@ -159,6 +159,9 @@ class _Parser:
         else:
             tree = self._atom()
             if self.take("^"):
+                is_raised = self._text.startswith(tuple(_SUPERSCRIPTS), self._next.start)
+                if is_raised and self._tokens[self._position + 1].text == "^":
+                    self._refuse("a power after a superscript needs brackets, as in (x²)^3")
                 tree = call("pow", tree, self._signed_power())
         self._depth -= 1
         return tree

@@ -7,7 +7,7 @@ from verifybound.errors import InputError, quoted
 from verifybound.language.comparison import Comparison
 from verifybound.language.parser import parse_formula
 from verifybound.language.printer import formula_text
-from verifybound.language.tree import Name, Node, call
+from verifybound.language.tree import Name, Node, Number, call
 
 _INFINITIES = ("inf", "infinity", "∞")
 
@@ -64,6 +64,9 @@ def parse_range(text: str) -> Range:
         raise InputError(f"{quoted(text)} is not a range such as [1,64], (0,1] or [0.53,inf)")
     kind, opening, low_text, high_text, closing = parts
     low, high = _end(low_text, ("-", "−"), text), _end(high_text, ("", "+"), text)
+    fractional = any(isinstance(end, Number) and end.value.denominator > 1 for end in (low, high))
+    if dots and (fractional or re.search("[./]", first + last)):
+        raise InputError(f"the range {quoted(text)} means whole numbers: for reals, write [a,b]")
     return Range(low, high, opening == "(" or not low, closing == ")" or not high, bool(kind))
 
 
@@ -72,6 +75,8 @@ def split_at_commas(text: str) -> list[str]:
     parts, depth, start = [], 0, 0
     for index, character in enumerate(text):
         depth += (character == "(") - (character == ")")
+        if depth < 0:
+            return [text]
         if character == "," and depth == 0:
             parts.append(text[start:index])
             start = index + 1

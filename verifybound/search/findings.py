@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
+from verifybound import limits
 from verifybound.checker.point import check_point, compare
 from verifybound.checker.problem import Problem
 from verifybound.errors import InputError, LimitError
@@ -29,6 +30,9 @@ class Findings:
         return self.counterexample is not None or bool(self.undefined)
 
     def examine(self, problem: Problem, point: Point) -> None:
+        # A certificate could not read such a number back.
+        if any(x and abs(points.log10(abs(x))) > limits.DECIMAL_EXPONENT for x in point.values()):
+            return
         try:
             values = problem.values_at(point)
             conditions = problem.claim.conditions

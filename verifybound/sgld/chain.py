@@ -75,7 +75,7 @@ def sgld_bounds(
         "subgaussian": subgaussian,
         "inverse_temperature": inverse_temperature,
     }
-    setting, asked, wanted = read_setting(preset, options), read_orders(orders), read_digits(digits)
+    asked, wanted, setting = read_orders(orders), read_digits(digits), read_setting(preset, options)
     exact_delta = None if delta is None else read_number(delta, "delta", "[0,1)", setting.run.names)
     first = bits_for(wanted) + _GUARD_BITS
     for bits in rising_bits(first, 4 * first):

@@ -1,13 +1,16 @@
 """Formulas as LaTeX, in the shape that they were written."""
 
 import re
+from fractions import Fraction
 from typing import Any
 
 from sympy.printing.latex import LatexPrinter
 
 from verifybound.language.comparison import Comparison
+from verifybound.rigor.enclosure import exact_text
 from verifybound.symbolic.convert import Expression, relation_to_sympy
 
+_LONGEST_WRITTEN_OUT_BITS = 128
 _CUSTOMARY_NAMES = {"lam": r"\lambda", "eps": r"\varepsilon"}
 _FUNCTION_NAMES = {
     "Phi": r"\Phi",
@@ -31,6 +34,14 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
             return printed
         escaped = name.replace("_", r"\_")
         return rf"\mathit{{{escaped}}}"
+
+    def _print_Rational(self, number: Any) -> str:
+        """Python will not print an integer of over 4,300 digits."""
+        if max(abs(number.p), number.q).bit_length() < _LONGEST_WRITTEN_OUT_BITS:
+            return str(super()._print_Rational(number))
+        text = exact_text(Fraction(number.p, number.q))
+        scientific = re.sub(r"e(-?[0-9]+)", r" \\times 10^{\1}", text)
+        return rf"\left({scientific}\right)"
 
     def _hprint_Function(self, name: str) -> str:
         return _FUNCTION_NAMES.get(name) or rf"\operatorname{{{name}}}"

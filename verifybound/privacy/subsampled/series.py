@@ -7,6 +7,8 @@ from operator import mul
 from verifybound.rigor.balls import arb, fmpq, fmpq_poly, log2_size, plus_minus
 
 MOST_TAYLOR_TERMS = 24
+# The coefficients are exact, and each is longer than the last by twice the order's length.
+_LONGEST_TAYLOR_ORDER_BITS = 2**13
 
 
 def whole_log_moments(powers: Sequence[int], rate: fmpq, v: fmpq) -> list[arb]:
@@ -29,6 +31,8 @@ def whole_log_moments(powers: Sequence[int], rate: fmpq, v: fmpq) -> list[arb]:
 
 def taylor_terms(order: fmpq, v: arb, bits: int) -> int | None:
     """About how many terms of the series in v give that many bits, if a few do."""
+    if order.height_bits() > _LONGEST_TAYLOR_ORDER_BITS:
+        return None
     mantissa, exponent = v.mid().man_exp()
     gain = -int(exponent) - mantissa.bit_length() - 2 * max(log2_size(order), 0) - 6
     terms = -(-(bits + 4) // max(gain, 1))
