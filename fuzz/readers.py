@@ -1,4 +1,4 @@
-"""Fuzz the readers of users' input with Atheris (`pip install atheris`).
+"""Fuzz the readers of users' input with Atheris (the `fuzz` extra).
 
     python fuzz/readers.py TARGET [--keep-going] [-max_total_time=120] [other libFuzzer flags]
 
