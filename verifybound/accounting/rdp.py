@@ -60,7 +60,7 @@ def read_orders(orders: NumberLike | Iterable[NumberLike] | None) -> tuple[Real,
     largest = max(order.rational or order.enclosure().lower for order in found)
     limits.require_at_most(math.ceil(largest), limits.ORDER, "the order")
     for order in found:
-        value = order.rational or order.enclosure().upper
+        value = Fraction(order.rational or order.enclosure().upper)
         if 0 < min(value, abs(value - 1)) < limits.ORDER_GAP:
             raise LimitError("an order is within the limit of 1e-100 of 0 or 1")
     return found

@@ -14,7 +14,7 @@ from verifybound.checker.problem import read_problem
 from verifybound.language.claim import Claim
 from verifybound.rigor.balls import precision
 from verifybound.search import points
-from verifybound.search.tactics import truth
+from verifybound.search.probes import truth
 
 _BITS = 60
 _RELATIVE_WIDTH = Fraction(1, 10**9)

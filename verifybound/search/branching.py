@@ -13,7 +13,9 @@ from verifybound.checker.rules import MOST_BITS, StepError, Task, apply_step
 from verifybound.rigor.balls import precision
 from verifybound.search import points, splitting, tactics
 from verifybound.search.points import Point
-from verifybound.search.tactics import Finisher, Steps, enclosed, truth
+from verifybound.search.probes import Steps, at_centre, enclosed, truth
+from verifybound.search.tactics import Finisher
+from verifybound.search.ties import tied_variables
 
 # What is known of each variable's sign, which is what the algebra's forms depend on.
 Signs = tuple[tuple[bool, ...], ...]
@@ -98,21 +100,21 @@ def _next_move(branch: Branch, suspects: list[Point]) -> _Move | None:
     whole, signs = task.evaluator(), _signs(task.box)
     if done := tactics.by_enclosure(task, whole):
         return _Move(done)
-    centre = tactics.at_centre(task)
+    centre = at_centre(task)
     unmet = [known for known in task.hypotheses if truth(known, centre) is False]
-    at_centre = truth(task.forms[0], centre)
-    if at_centre is False and not unmet:
+    true_at_centre = truth(task.forms[0], centre)
+    if true_at_centre is False and not unmet:
         suspects.append(points.centre(task.box))
     open_hypotheses = [known for known in task.hypotheses if not truth(known, whole)]
     if _needs_new_forms(branch, signs, centre) and (move := _with_new_forms(task, signs)):
         return move
     if step := splitting.shaving_split(task, open_hypotheses):
         return _applied(task, step, signs)
-    if at_centre is False and unmet:
+    if true_at_centre is False and unmet:
         step = splitting.widest_split(task, unmet[0].opposite)
     if step is None:
         form = splitting.best_form(task, whole, centre)
-        if at_centre is not False and (
+        if true_at_centre is not False and (
             move := _without_splitting(task, form, whole, centre, signs)
         ):
             return move
@@ -145,7 +147,7 @@ def _without_splitting(
     for index in dict.fromkeys((form, 0)):
         if done := tactics.by_mean_value(task, index, whole):
             return _Move(done)
-    if tactics.tied_variables(task, form) and (done := Finisher().by_ties(task)):
+    if tied_variables(task, form) and (done := Finisher().by_ties(task)):
         return _Move(done)
     at_an_end = not all(side.is_point or points.can_split(side) for side in task.box.values())
     is_unbounded = not enclosed(task.forms[0].formula, whole).is_bounded
@@ -166,7 +168,7 @@ def _without_splitting(
 def _split_at_a_tie(branch: Branch, form: int) -> str | None:
     """Every other level. No other variable's split can close a tie, however much it is blamed."""
     task = branch.task
-    tied = tactics.tied_variables(task, form) if len(branch.place) % 2 == 0 else ()
+    tied = tied_variables(task, form) if len(branch.place) % 2 == 0 else ()
     return splitting.broadest_split(task, tied)
 
 

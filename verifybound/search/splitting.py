@@ -12,7 +12,7 @@ from verifybound.rigor.balls import arb
 from verifybound.rigor.enclosure import exact_text
 from verifybound.rigor.interval import Interval
 from verifybound.search import points
-from verifybound.search.tactics import enclosed, truth
+from verifybound.search.probes import enclosed, truth
 
 _TRIES_TO_SHAVE = 3
 _REFINEMENTS = 6

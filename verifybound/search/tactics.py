@@ -1,16 +1,12 @@
 """Ways to finish a task without splitting its box. Each returns steps that the checker took."""
 
 import time
-from collections.abc import Iterator
 from contextlib import suppress
-from fractions import Fraction
 
-from verifybound.checker import polynomial as poly
-from verifybound.checker import rewriting
 from verifybound.checker.box import Side
-from verifybound.checker.derivative import NoDerivativeError, derivative
-from verifybound.checker.evaluate import Evaluator, UndefinedError, sign_verdict
-from verifybound.checker.goals import DEFINED, Goal
+from verifybound.checker.derivative import derivative
+from verifybound.checker.evaluate import Evaluator, sign_verdict
+from verifybound.checker.goals import DEFINED
 from verifybound.checker.rules import (
     MOST_FORMS,
     StepError,
@@ -19,40 +15,17 @@ from verifybound.checker.rules import (
     apply_step,
     mean_value_enclosure,
 )
-from verifybound.errors import InputError
-from verifybound.language.printer import formula_text
-from verifybound.language.tree import Node, functions_in
-from verifybound.rigor.interval import REALS, Interval
-from verifybound.search import points
-
-Steps = list[str]
+from verifybound.language.tree import functions_in
+from verifybound.search.hypotheses import from_hypotheses
+from verifybound.search.probes import CANNOT, Steps, at_centre, truth
+from verifybound.search.ties import steps_to_ties
 
 _MOST_DIVISIONS = 3
-_MOST_MULTIPLES = 12
 _DEEPEST = 6
 _FAR_OUT = 10**6
 _MOST_NESTED_ATTEMPTS = 120
 # Ordinary claims stay far below this. It keeps a search from running long past its timeout.
 _MOST_CPU_SECONDS = 2.0
-
-_CANNOT = (UndefinedError, NoDerivativeError, InputError)
-
-
-def enclosed(formula: Node, evaluator: Evaluator) -> Interval:
-    """All the reals, if the evaluator has nothing to say."""
-    with suppress(*_CANNOT):
-        return evaluator.value(formula)
-    return REALS
-
-
-def truth(goal: Goal, evaluator: Evaluator) -> bool | None:
-    with suppress(InputError):
-        return goal.truth(evaluator)
-    return None
-
-
-def at_centre(task: Task) -> Evaluator:
-    return Evaluator({x: Interval.exactly(value) for x, value in points.centre(task.box).items()})
 
 
 def by_enclosure(task: Task, evaluator: Evaluator, first_form: int = 0) -> Steps | None:
@@ -67,7 +40,7 @@ def by_enclosure(task: Task, evaluator: Evaluator, first_form: int = 0) -> Steps
 
 def by_mean_value(task: Task, form: int, evaluator: Evaluator) -> Steps | None:
     goal = task.forms[form]
-    with suppress(*_CANNOT):
+    with suppress(*CANNOT):
         found = (
             None
             if goal.sign == DEFINED
@@ -135,11 +108,11 @@ class Finisher:
                 found := self._all(task, f"cases {form}", depth)
             ):
                 return found
-        if found := _from_hypotheses(task, 0, 3):
+        if found := from_hypotheses(task, 0, 3):
             return found
         for index in range(len(task.hypotheses) if len(task.hypotheses) > 1 else 0):
             (opposite,) = apply_step(task, f"refute {index}")
-            if found := _from_hypotheses(opposite, 0, 2):
+            if found := from_hypotheses(opposite, 0, 2):
                 return [f"refute {index}", *found]
         return None
 
@@ -152,7 +125,7 @@ class Finisher:
                 name.startswith("_") and name != "_slope" for name in functions_in(goal.formula)
             ):
                 continue
-            for step in _steps_to_ties(task, form):
+            for step in steps_to_ties(task, form):
                 if found := self._all(task, step, depth):
                     return found
         return None
@@ -173,7 +146,7 @@ class Finisher:
         for name, side in task.box.items():
             if side.is_point or name not in goal.formula.names or not goal.is_inequality:
                 continue
-            with suppress(StepError, *_CANNOT):
+            with suppress(StepError, *CANNOT):
                 slope = evaluator.value(derivative(goal.formula, name))
                 if slope.is_nonnegative or slope.is_nonpositive:
                     rises = slope.is_nonnegative
@@ -213,85 +186,3 @@ def _fails_at_centre(task: Task) -> bool:
     evaluator = at_centre(task)
     met = all(truth(known, evaluator) for known in task.hypotheses)
     return met and truth(task.forms[0], evaluator) is False
-
-
-def tied_variables(task: Task, form: int) -> list[str]:
-    """Those with an end at which the form seems to be zero, or to have no limit."""
-    return [step.split()[2] for step in _steps_to_ties(task, form, or_unbounded=True)]
-
-
-def _steps_to_ties(task: Task, form: int, or_unbounded: bool = False) -> Iterator[str]:
-    goal = task.forms[form]
-    middle = {name: Side.at(value) for name, value in points.centre(task.box).items()}
-    for name, side in task.box.items():
-        if side.is_point or name not in goal.formula.names:
-            continue
-        for word, end, is_open in (
-            ("rises", side.low, side.low_open),
-            ("falls", side.high, side.high_open),
-        ):
-            if isinstance(end, Fraction):
-                at_end = Task((goal,), (), {**middle, name: Side.at(end)}).evaluator()
-                if _is_nonzero(task.forms[0].formula, at_end):
-                    continue
-                value = enclosed(goal.formula, at_end)
-                if (value.is_bounded or or_unbounded) and not value.is_nonzero:
-                    yield f"{word} {form} {name}{' strictly' * (goal.sign == '>' and is_open)}"
-
-
-def _is_nonzero(formula: Node, evaluator: Evaluator) -> bool:
-    """A tail that is lost in 1 − Phi(x) is no tie."""
-    with suppress(*_CANNOT):
-        return evaluator.value(formula).is_nonzero or (
-            "Phi" in functions_in(formula)
-            and evaluator.value(rewriting.with_tails(formula, evaluator)).is_nonzero
-        )
-    return False
-
-
-def _from_hypotheses(task: Task, form: int, depth: int) -> Steps | None:
-    """Take away multiples of hypotheses, each of which cancels terms of the goal."""
-    evaluator = task.evaluator()
-    for index, known in enumerate(task.hypotheses):
-        if not known.formula.names & task.forms[form].formula.names:
-            continue
-        for multiple in _cancelling_multiples(task.forms[form], known, evaluator):
-            step = f"given {form} {index} {multiple}"
-            with suppress(StepError):
-                (richer,) = apply_step(task, step)
-                newest = len(task.forms)
-                if truth(richer.forms[newest], evaluator):
-                    return [step, f"interval {newest}"]
-                if depth == 1 or not _is_no_longer(
-                    richer.forms[newest], task.forms[form], evaluator
-                ):
-                    continue
-                if rest := _from_hypotheses(richer, newest, depth - 1):
-                    return [step, *rest]
-    return None
-
-
-def _is_no_longer(new: Goal, old: Goal, evaluator: Evaluator) -> bool:
-    with suppress(*_CANNOT):
-        terms = [len(rewriting.terms_of(goal.formula, evaluator)) for goal in (new, old)]
-        return terms[0] <= min(terms[1], 4)
-    return False
-
-
-def _cancelling_multiples(goal: Goal, known: Goal, evaluator: Evaluator) -> list[str]:
-    """Those that cancel a term and bring in no function that the two do not share."""
-    found: list[str] = []
-    with suppress(*_CANNOT):
-        wanted, offered = (rewriting.terms_of(g.formula, evaluator) for g in (goal, known))
-        quotients = [
-            (poly.merged(term, other, -1), coefficient / other_coefficient)
-            for term, coefficient in wanted[:_MOST_MULTIPLES]
-            for other, other_coefficient in offered[:_MOST_MULTIPLES]
-            if term or other
-        ]
-        for term, coefficient in dict.fromkeys(quotients):
-            # A multiple with a variable in it has to cancel two terms to be worth a try.
-            worthwhile = not term or quotients.count((term, coefficient)) > 1
-            if worthwhile and (coefficient > 0 or known.sign == "=="):
-                found.append(formula_text(poly.term_as_tree(term, coefficient)))
-    return found[:_MOST_MULTIPLES]
