@@ -6,7 +6,7 @@ import re
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, InvalidStateError, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -36,12 +36,25 @@ def process_pool(jobs: int) -> Iterator[Pool]:
     lifeline, held = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(jobs, context, initializer=_follow_parent, initargs=(lifeline,))
     try:
-        yield Pool(pool.submit, lambda: jobs)
+        yield Pool(
+            lambda function, item: _safe_to_cancel(pool.submit(function, item)), lambda: jobs
+        )
     finally:
-        # In this order: Python 3.11 prints a traceback if a worker ends with work cancelled.
-        pool.shutdown(wait=False, cancel_futures=True)
         held.close()
+        pool.shutdown(cancel_futures=True)
         lifeline.close()
+
+
+def _safe_to_cancel(future: Future[Any]) -> Future[Any]:
+    """When workers end, Python 3.11 fails even cancelled futures, crashes, and hangs at exit."""
+    future.__class__ = _SafeToCancel
+    return future
+
+
+class _SafeToCancel(Future[Any]):
+    def set_exception(self, exception: BaseException | None) -> None:
+        with suppress(InvalidStateError):
+            super().set_exception(exception)
 
 
 def _follow_parent(lifeline: Connection) -> None:
