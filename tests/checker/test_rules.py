@@ -308,3 +308,10 @@ def test_tails_and_powers_near_one_keep_their_values(text, same, x_range):
             found = Evaluator({x: Interval.exactly(at) for x, at in point.items()}).value(rewritten)
             assert found.is_bounded
             assert encloses(found.enclosure(), oracle(parse_formula(same or text), point))
+
+
+def test_a_multiple_cannot_use_a_variable_as_the_index_of_a_sum():
+    task = task_for("y + 0*x >= 0", ["y >= 0"], x="[5,6]", y="[0,1]")
+    assert apply_step(task, "given 0 0 sum(k^2*y, k, 1, 300)")
+    with pytest.raises(StepError, match="index"):
+        apply_step(task, "given 0 0 sum(x^2*y, x, 1, 300)")

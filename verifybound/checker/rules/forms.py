@@ -42,6 +42,9 @@ def given(task: Task, form: str, index: str, text: str) -> Tasks:
     """If h ≥ 0 is a hypothesis and m ≥ 0, then g − m·h ≥ 0 gives g ≥ 0. If h = 0, any m does."""
     goal, known, evaluator = task.forms[int(form)], task.hypotheses[int(index)], task.evaluator()
     multiple = parse_formula(text)
+    # The rewritings ask the box for the range of a name, so no index may hide a variable.
+    sums = (n for n in tree.walk(multiple) if isinstance(n, Call) and n.function == "sum")
+    require(not any(evaluator.knows(n.arguments[1].names) for n in sums), "an index is a variable")
     require(evaluator.is_total(multiple), "the multiple may be undefined")
     size, sign = evaluator.value(multiple), goal.sign
     if known.sign != "==":
