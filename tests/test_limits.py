@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import verifybound
+from tests.traps import Trap
 from verifybound import limits
 from verifybound.errors import InputError, LimitError
 from verifybound.files import line_batches
@@ -225,14 +226,6 @@ def test_a_file_that_cannot_be_used(cli, tmp_path, command, kind):
     outcome.assert_refused("" if kind == "empty" else f"{kind}.toml")
 
 
-class LeavesAMark:
-    def __init__(self, mark):
-        self.mark = mark
-
-    def __reduce__(self):
-        return Path.touch, (self.mark,)
-
-
 def test_nothing_in_a_file_is_executed(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code = "open('mark','w')"
@@ -242,7 +235,7 @@ def test_nothing_in_a_file_is_executed(cli, tmp_path, monkeypatch):
     Path("spec.toml").write_text(f'version = 1\n[columns]\ny = "{code}"')
     Path("rows.csv").write_text(f'x\n"{code}"')
     Path("certificate.json").write_text(json.dumps(certificate))
-    np.save("matrix.npy", np.array([LeavesAMark(tmp_path / "mark")]), allow_pickle=True)
+    np.save("matrix.npy", np.array([Trap(tmp_path / "mark")]), allow_pickle=True)
     for command in (
         "check claim.toml",
         "claims claim.toml",

@@ -3,7 +3,6 @@ import io
 import json
 import pickle
 import zipfile
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -12,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import save, save_file
 
+from tests.traps import Trap
 from verifybound.errors import InputError
 from verifybound.vocabulary.drank import drank
 from verifybound.vocabulary.embeddings import load_embeddings
@@ -25,14 +25,6 @@ TOKENIZER = {
     "pre_tokenizer": {"type": "Whitespace"},
     "model": {"type": "WordLevel", "vocab": {"?": 0, "red": 1, "fox": 2}, "unk_token": "?"},
 }
-
-
-class Trap:
-    def __init__(self, path):
-        self.path = path
-
-    def __reduce__(self):
-        return Path.touch, (self.path,)
 
 
 def written(folder, name, content):

@@ -10,7 +10,7 @@ from verifybound.files import PathLike, read_text
 from verifybound.language.claim import Claim, Variable
 from verifybound.language.parser import suggestion
 from verifybound.language.ranges import Range, parse_range
-from verifybound.language.toml import parse_toml
+from verifybound.language.toml import parse_toml, require_version
 
 VERSION = 1
 
@@ -34,13 +34,7 @@ def claim_from_toml(text: str) -> Claim:
 
 def claim_from_data(data: object) -> Claim:
     fields = _table(data, "a claim")
-    if "version" not in fields:
-        raise InputError(f"the format version is missing: start with version = {VERSION}")
-    if fields["version"] == str(VERSION):
-        raise InputError(f"write version = {VERSION} without quotes")
-    if type(fields["version"]) is not int or fields["version"] != VERSION:
-        found = quoted(fields["version"])
-        raise InputError(f"claim format version {found} is unknown; this release reads {VERSION}")
+    require_version(fields, VERSION, "claim format")
     _refuse_unknown(fields, _KEYS)
     tables = {key: _table(fields.get(key, {}), key) for key in _TABLE_KEYS}
     names = sum(map(len, tables.values()))

@@ -2,11 +2,12 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
 from verifybound import limits
-from verifybound.errors import InputError, LimitError
+from verifybound.errors import InputError, LimitError, quoted
 
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 # tomllib's time and memory grow with the square of a key's parts.
@@ -30,3 +31,13 @@ def parse_toml(text: str, expected: str = "valid TOML") -> dict[str, Any]:
         raise LimitError("its lists or tables are nested too deeply") from error
     except (ValueError, ArithmeticError) as error:
         raise InputError(f"not {expected}: {error}") from error
+
+
+def require_version(fields: Mapping[str, object], version: int, kind: str) -> None:
+    if "version" not in fields:
+        raise InputError(f"the format version is missing: start with version = {version}")
+    found = fields["version"]
+    if found == str(version):
+        raise InputError(f"write version = {version} without quotes")
+    if type(found) is not int or found != version:
+        raise InputError(f"{kind} version {quoted(found)} is unknown; this release reads {version}")

@@ -5,9 +5,7 @@ from contextlib import suppress
 from verifybound.checker.derivative import NoDerivativeError
 from verifybound.checker.evaluate import Evaluator, UndefinedError
 from verifybound.checker.goals import Goal
-from verifybound.checker.rules import (
-    Task,
-)
+from verifybound.checker.rules import Task
 from verifybound.errors import InputError
 from verifybound.language.tree import Node
 from verifybound.rigor.interval import REALS, Interval

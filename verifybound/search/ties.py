@@ -7,9 +7,7 @@ from fractions import Fraction
 from verifybound.checker import rewriting
 from verifybound.checker.box import Side
 from verifybound.checker.evaluate import Evaluator
-from verifybound.checker.rules import (
-    Task,
-)
+from verifybound.checker.rules import Task
 from verifybound.language.tree import Node, functions_in
 from verifybound.search import points
 from verifybound.search.probes import CANNOT, enclosed

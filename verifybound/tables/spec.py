@@ -9,10 +9,10 @@ from verifybound import limits
 from verifybound.checker.cells import ROUNDINGS, Style
 from verifybound.checker.numbers import read_integer
 from verifybound.claims.loading import load_claim
-from verifybound.errors import InputError, quoted
+from verifybound.errors import InputError
 from verifybound.files import PathLike, read_text
 from verifybound.language.claim import Claim
-from verifybound.language.toml import parse_toml
+from verifybound.language.toml import parse_toml, require_version
 from verifybound.tables.fields import Fields
 from verifybound.tables.grids import Axis, read_grid, value_text
 
@@ -74,16 +74,7 @@ def read_spec(path: PathLike, changes: Mapping[str, object] | None = None) -> Ta
     text = read_text(path, SPEC_BYTES)
     try:
         data = parse_toml(text, "a valid TOML spec")
-    except InputError as error:
-        raise type(error)(f"{path}: {error}") from error
-    if "version" not in data:
-        raise InputError(f"{path}: the format version is missing: start with version = {VERSION}")
-    if data["version"] == str(VERSION):
-        raise InputError(f"{path}: write version = {VERSION} without quotes")
-    if type(data["version"]) is not int or data["version"] != VERSION:
-        found = quoted(data["version"])
-        raise InputError(f"{path}: spec version {found} is unknown; this release reads {VERSION}")
-    try:
+        require_version(data, VERSION, "spec")
         return spec_from_data({**data, **_from_here(changes or {})}, Path(path).parent)
     except InputError as error:
         raise type(error)(f"{path}: {error}") from error
