@@ -46,14 +46,15 @@ def kernel_folders() -> list[Path]:
 
 
 class Build(build_ext):
-    """Cython's glue is most of the code and has no hot loop, so it is optimised less."""
+    """Cython's glue is most of the code, and is optimised only where it loops over numbers."""
 
     def build_extensions(self) -> None:
         if not WINDOWS:
             compile_one = self.compiler._compile
 
             def compile_by_kind(target, source, suffix, common, flags, options):
-                glue = ["-O1"] if Path(source).name.startswith("_") else []
+                name = Path(source).name
+                glue = ["-O1" if name == "_certified.c" else "-O0"] * name.startswith("_")
                 compile_one(target, source, suffix, common, flags + glue, options)
 
             self.compiler._compile = compile_by_kind

@@ -1,5 +1,6 @@
 /* Vector code is compiled function by function and chosen at run time, so that one build
- * runs on every processor of its architecture. */
+ * runs on every processor of its architecture. immintrin.h takes half a second to read, so only
+ * the files that need it include it. */
 #ifndef VERIFYBOUND_DISPATCH_H
 #define VERIFYBOUND_DISPATCH_H
 
@@ -13,7 +14,6 @@ enum { LEVEL_PORTABLE = 0, LEVEL_AVX2 = 1, LEVEL_NEON = 1, LEVEL_AVX512 = 2 };
 
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(VERIFYBOUND_PORTABLE)
 #define HAVE_X86_VECTORS 1
-#include <immintrin.h>
 #define TARGET_AVX2 __attribute__((target("avx2,fma")))
 #define TARGET_AVX512 \
     __attribute__((target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")))

@@ -2,6 +2,8 @@
 #include "certified.h"
 
 #if HAVE_X86_VECTORS
+#include <immintrin.h>
+
 #define PATH vector_path
 #define FUNCTION static inline TARGET_AVX2
 #define LANES 4

@@ -1,6 +1,10 @@
 /* Rounding to nearest, with gradual underflow and no traps, whatever the caller has set. */
 #include "certified.h"
 
+#if HAVE_X86_VECTORS
+#include <xmmintrin.h>
+#endif
+
 /* Changing the environment costs more than a short list's arithmetic, so look first. */
 static int is_default(void) {
 #if HAVE_X86_VECTORS

@@ -2,6 +2,8 @@
 #include "path.h"
 
 #if HAVE_X86_VECTORS
+#include <immintrin.h>
+
 #define TARGET TARGET_AVX512
 #include "loops.h"
 

@@ -2,6 +2,8 @@
 #include "sampling.h"
 
 #if HAVE_X86_VECTORS
+#include <immintrin.h>
+
 #define KERNELS avx2_kernels
 #define FUNCTION static inline TARGET_AVX2
 #define LANES 4

@@ -2,6 +2,8 @@
 #include "sampling.h"
 
 #if HAVE_X86_VECTORS
+#include <immintrin.h>
+
 #define KERNELS avx512_kernels
 #define FUNCTION static inline TARGET_AVX512
 #define LANES 8
