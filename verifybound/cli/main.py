@@ -7,7 +7,8 @@ import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated, TextIO
+from functools import cache
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -69,7 +70,8 @@ def _root(
     """
 
 
-def _application(names: Sequence[str]) -> typer.Typer:
+@cache
+def _click_command(names: tuple[str, ...]) -> Any:
     application = typer.Typer(
         add_completion=False,
         rich_markup_mode=None,
@@ -83,7 +85,9 @@ def _application(names: Sequence[str]) -> typer.Typer:
         else:
             settings = getattr(module, "CONTEXT_SETTINGS", None)
             application.command(name, context_settings=settings)(module.command)
-    return application
+    command = typer.main.get_command(application)
+    guard(command)
+    return command
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -118,8 +122,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def _invoke(words: list[str]) -> int:
     """Not through Click's `main`, which answers a closed pipe with the status of "fails"."""
-    command = typer.main.get_command(_application(words[:1] if words[0] in COMMANDS else COMMANDS))
-    guard(command)
+    command = _click_command((words[0],) if words[0] in COMMANDS else COMMANDS)
     try:
         with command.make_context("verifybound", words) as context:
             command.invoke(context)

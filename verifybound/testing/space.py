@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from verifybound.core.checker.numbers import NumberLike, real_of
 from verifybound.core.checker.point import compare
@@ -75,14 +75,19 @@ class Space:
         whole = {name for name, span in every if span.integer}
         free = [name for name in {**declared, **spans} if name not in self._fixed]
         self.dimensions = [_dimension(name, self._conditions, name in whole) for name in free]
+        # Short values recur, above all while a failure shrinks.
+        self._meets = lru_cache(4096)(self._check)
 
     def point(self, steps: Sequence[float], digits: int) -> Draw | None:
         """The point at those steps, if it certainly meets the hypotheses."""
         pairs = zip(self.dimensions, steps, strict=True)
         point: Draw = {**{d.name: d.value(step, digits) for d, step in pairs}, **self._fixed}
-        values = read_together(point)
-        met = all(compare(link, values).verdict == "holds" for link in self._conditions)
-        return point if met else None
+        return point if self._meets(tuple(point[d.name] for d in self.dimensions)) else None
+
+    def _check(self, free: tuple[NumberLike, ...]) -> bool:
+        names = (dimension.name for dimension in self.dimensions)
+        values = read_together({**dict(zip(names, free, strict=True)), **self._fixed})
+        return all(compare(link, values).verdict == "holds" for link in self._conditions)
 
     def nearest(self, steps: Sequence[float], digits: int, anchor: int) -> Draw:
         """That point, or else one near the edge of the hypotheses, where bounds are tightest."""
