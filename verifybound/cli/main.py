@@ -1,6 +1,7 @@
 """The `verifybound` command: picks a subcommand and turns errors into exit codes."""
 
 import errno
+import gc
 import importlib
 import os
 import sys
@@ -148,6 +149,8 @@ def _reopened(stream: TextIO | None, descriptor: int, mode_if_closed: int) -> Te
 
 
 def main() -> None:
+    # Formulas are many small objects with no cycles.
+    gc.set_threshold(50_000)
     sys.stdout = _reopened(sys.stdout, 1, os.O_RDONLY)
     sys.stderr = _reopened(sys.stderr, 2, os.O_WRONLY)
     try:
@@ -162,4 +165,6 @@ def main() -> None:
         except OSError:
             # Python would try again as it exits, and then replace the status with 120.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    # A last search of every loaded library for cycles would add a sixth to a short command.
+    gc.freeze()
     sys.exit(status)
