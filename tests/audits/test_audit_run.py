@@ -40,8 +40,26 @@ def test_an_attack_reaches_the_lower_end_and_not_past_the_upper(event, options):
 
 
 def test_every_kind_is_sampled():
-    default = losses.dispatch(object)
-    assert all(losses.dispatch(kind) is not default for kind in KINDS.values())
+    """By its own simulation, and not by that of a class which it extends."""
+    assert set(KINDS.values()) <= {*losses.registry, *simulation._NOISES}
+
+
+@pytest.mark.parametrize("sampled", [lambda x: x, lambda x: e.Poisson(0.5, x)])
+def test_an_unknown_noise_is_refused_by_name(sampled, monkeypatch):
+    monkeypatch.delitem(simulation._NOISES, e.Laplace)
+    with pytest.raises(verifybound.InputError, match="laplace cannot be sampled"):
+        verifybound.audit_run(stages=sampled(e.Laplace(1)), samples=1)
+
+
+def test_an_event_that_runs_no_times_is_left_out_of_its_batch():
+    unused = e.Composed([e.Gaussian(1), e.Repeated(e.RandomizedResponse(0.5, 3), 0)])
+    first, second = (
+        verifybound.audit_run(
+            stages=e.Poisson(0.5, event), neighbours="replace", samples=99
+        ).estimate
+        for event in (unused, e.Gaussian(1))
+    )
+    assert first == second
 
 
 def test_a_mechanism_with_too_little_noise_is_caught(cli, monkeypatch):

@@ -1,7 +1,8 @@
 """Each event, played on the data sets that its lower end speaks of.
 
 `losses` draws batches and noise, and scores each output by its log-likelihood ratio, from plain
-densities in floating point. It shares no pair, tail or grid with the certified method.
+densities in floating point. It shares no pair, tail or grid with the certified method: only a
+tree's sensitivity, which is a whole number. An event with no simulation here is refused by name.
 """
 
 import math
@@ -117,7 +118,10 @@ def _release(event: Event, sums: Any, world: World) -> Callable[[float], Floats]
     """Adds each release's noise to the sums, and gives the log density of that at any true sum."""
     outputs = []
     for noise, count in event.releases():
-        assert isinstance(noise, Additive)
+        if not count:
+            continue
+        if not isinstance(noise, Additive) or type(noise) not in _NOISES:
+            raise NoTheoremError(f"{noise.name} cannot be sampled")
         limits.require_at_most(count, limits.SHIFTS, "the count of releases of one batch")
         (draw, density), unit = _NOISES[type(noise)], getattr(noise, "sensitivity", 1)
         scale = float(noise.noise_multiplier) * unit
