@@ -1,6 +1,7 @@
 # cython: boundscheck=False, wraparound=False
 """Exact ranks, nearest rows and farthest rows. Values must be finite; shapes are checked here."""
 
+from contextlib import contextmanager
 from fractions import Fraction
 
 import numpy as np
@@ -63,8 +64,30 @@ cdef extern from "exact.h" nogil:
     void exact_distance(Metric metric, const double *a, const double *b, size_t columns,
                         int64_t *limbs)
 
+cdef extern from "<fenv.h>" nogil:
+    ctypedef struct fenv_t:
+        pass
+    const fenv_t *FE_DFL_ENV
+    int fegetenv(fenv_t *environment)
+    int fesetenv(const fenv_t *environment)
+
 MOST_COLUMNS = C_MOST_COLUMNS
 PLANE_LEVELS = C_PLANE_LEVELS
+
+
+@contextmanager
+def default_rounding():
+    """The kernel's floating-point mode, for the NumPy code around it and the threads that it starts.
+
+    Other libraries can leave a thread reading tiny numbers as zero, in every copy and comparison.
+    """
+    cdef fenv_t callers
+    fegetenv(&callers)
+    fesetenv(FE_DFL_ENV)
+    try:
+        yield
+    finally:
+        fesetenv(&callers)
 
 
 cdef Matrix matrix_of(array) except *:

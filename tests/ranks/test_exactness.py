@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from tests.float_modes import MODES, float_mode
+from verifybound import audit_laplace, drank
 from verifybound.ranks.vocabulary import Vocabulary
 from verifybound.runtime.compiled import PATHS, kernel_path
 
@@ -196,3 +198,18 @@ def test_the_diameter_across_many_chunks(metric):
         for _ in each_path():
             for threads in (1, 3):
                 assert Vocabulary(matrix, metric, threads=threads).diameter_pair() == pair
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("tiny", [np.float32(2**-140), np.float64(2**-1060)])
+def test_the_callers_floating_point_mode_changes_nothing(metric, tiny, mode):
+    matrix, diameter = np.array([[0], [3], [1]], tiny.dtype) * tiny, 3 * Fraction(float(tiny))
+    with float_mode(mode):
+        vocabulary = Vocabulary(matrix, metric)
+        found = vocabulary.nearest(matrix).tolist(), vocabulary.ranks(matrix, [0] * 3).tolist()
+        lengths = [vocabulary.diameter(), vocabulary.largest_norm()]
+        (row,) = drank(matrix, scale=1, metric=metric, trials=1).results
+        audit = audit_laplace(matrix, scale=diameter, tokens=[0], other_tokens=[1], samples=1)
+    assert found == ([0, 1, 2], [0, 2, 1])
+    assert all(diameter in length for length in (*lengths, row.epsilon))
+    assert 1 in audit.epsilon

@@ -19,6 +19,7 @@ from verifybound.core.rigor.interval import ZERO, Interval
 from verifybound.core.rigor.real import Real
 from verifybound.estimates.estimate import Finding
 from verifybound.ranks.subject import EmbeddingsLike, read_embeddings, read_tokens
+from verifybound.runtime.compiled._ranks import default_rounding
 from verifybound.runtime.executor import Executor
 from verifybound.runtime.paths import PathLike
 from verifybound.runtime.progress import Progress, no_progress
@@ -50,6 +51,7 @@ class LaplaceAudit(Judged):
     notes: tuple[str, ...] = ()
 
 
+@default_rounding()
 def audit_laplace(
     embeddings: EmbeddingsLike,
     *,

@@ -21,6 +21,7 @@ from verifybound.ranks.study import Study
 from verifybound.ranks.subject import EmbeddingsLike, Subject, read_subject
 from verifybound.ranks.vocabulary import METRICS, read_choice
 from verifybound.runtime import limits
+from verifybound.runtime.compiled._ranks import default_rounding
 from verifybound.runtime.errors import InputError, quoted
 from verifybound.runtime.executor import Executor
 from verifybound.runtime.paths import PathLike
@@ -33,6 +34,7 @@ _SAMPLED_POSITIONS = 64
 Numbers = NumberLike | Sequence[NumberLike]
 
 
+@default_rounding()
 def drank(
     embeddings: EmbeddingsLike,
     *,

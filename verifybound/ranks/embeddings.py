@@ -14,6 +14,7 @@ from verifybound.ranks.arrays import Layer, real_matrix
 from verifybound.ranks.lexicon import Lexicon, RowNumbers, TokenizerFile, WordList, tokenizer_size
 from verifybound.ranks.readers import models, tensors
 from verifybound.ranks.readers.word_vectors import read_word_vectors
+from verifybound.runtime.compiled._ranks import default_rounding
 from verifybound.runtime.errors import InputError
 from verifybound.runtime.file_guard import note_input
 from verifybound.runtime.paths import PathLike
@@ -65,6 +66,7 @@ class Embeddings:
         return self.lexicon().decode([int(token) for token in tokens])
 
 
+@default_rounding()
 def load_embeddings(
     source: PathLike | Layer, *, tensor: str | None = None, tokenizer: PathLike | None = None
 ) -> Embeddings:

@@ -21,7 +21,7 @@ from verifybound.ranks.arrays import (
 from verifybound.ranks.diameter import FarthestPair, farthest_pair, largest_norm
 from verifybound.ranks.index import build_index, query_chunks
 from verifybound.runtime.compiled import kernel_level
-from verifybound.runtime.compiled._ranks import Index, Stop
+from verifybound.runtime.compiled._ranks import Index, Stop, default_rounding
 from verifybound.runtime.errors import InputError, quoted
 from verifybound.runtime.progress import Progress, no_progress
 from verifybound.runtime.threads import in_threads, thread_count
@@ -51,6 +51,7 @@ class Vocabulary:
     ([1], [1])
     """
 
+    @default_rounding()
     def __init__(
         self,
         matrix: ArrayLike | Layer,
@@ -114,6 +115,7 @@ class Vocabulary:
         """For each query, how many rows are strictly closer to it than row `targets[i]`."""
         return self.ranks_and_recovered(queries, targets, threads=threads, progress=progress)[0]
 
+    @default_rounding()
     def ranks_and_recovered(
         self,
         queries: ArrayLike,
@@ -135,6 +137,7 @@ class Vocabulary:
         self._fill(counts, scan, threads, progress)
         return counts[0], counts[0] + counts[1] == 0
 
+    @default_rounding()
     def nearest(
         self, queries: ArrayLike, *, threads: int | None = None, progress: Progress = no_progress
     ) -> Integers:
@@ -160,11 +163,13 @@ class Vocabulary:
         """The two rows that are a diameter apart: the first such pair in order."""
         return self._farthest_pair(threads, progress).pair
 
+    @default_rounding()
     def largest_norm(self) -> Enclosure:
         """The largest norm of a row. Under L1 both ends are the exact value."""
         self._require_norm()
         return self._length(largest_norm(self._index, self._matrix))
 
+    @default_rounding()
     def _farthest_pair(self, threads: int | None, progress: Progress) -> FarthestPair:
         self._require_norm()
         count = self._thread_count(threads)

@@ -1,3 +1,4 @@
+from contextlib import _GeneratorContextManager
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -10,6 +11,8 @@ _Rows: TypeAlias = NDArray[np.int64]
 
 MOST_COLUMNS: int
 PLANE_LEVELS: int
+
+def default_rounding() -> _GeneratorContextManager[None]: ...
 
 class Stop:
     def set(self) -> None: ...
