@@ -76,6 +76,7 @@ GAUSSIAN = events.Gaussian(1)
         ({"stages": events.FixedSize(9, 3, events.ApproximateDp(1))}, "fixed-size sampling .* dp"),
         ({"stages": events.TruncatedPoisson(9, 0.1, 3, GAUSSIAN), "group_size": 2}, "group_size"),
         ({"stages": events.Zcdp(1, 1), "group_size": 2}, "zcdp with xi"),
+        ({"stages": events.Poisson(0.5, events.FixedSize(9, 3, events.Gaussian(0)))}, "fixed-size"),
         ({"stages": events.FixedSize(2, 3, GAUSSIAN)}, "at most dataset_size"),
         ({"stages": events.GaussianMixture(1, [0, 1], [0.5, 0.4])}, "sum to 1"),
         ({"stages": events.GaussianMixture(1, [0, -1], [0.5, 0.5])}, "sensitivities must be"),

@@ -12,7 +12,7 @@ from verifybound.accounting.refine import Goal, delta_search, epsilon_search
 from verifybound.core.privacy import renyi
 from verifybound.core.privacy.envelope import RenyiBound
 from verifybound.core.privacy.loss import tight
-from verifybound.core.privacy.loss.attempts import Search
+from verifybound.core.privacy.loss.attempts import UNKNOWN, Search
 from verifybound.core.privacy.mechanisms.sampled import Sampled
 from verifybound.core.privacy.pairs import NEVER, NoTheoremError, Term
 from verifybound.core.privacy.tree import Bounds
@@ -90,12 +90,12 @@ def enclosed(quantity: Quantity, bounds: Bounds, given: Real, method: Method, go
     most = from_above(quantity, bounds.dominating, given, goal)
     if bounds.is_tight:
         return most
-    lower, sides = _NOUGHT, most.sides
+    attained, sides = UNKNOWN, most.sides
     if bounds.share:
         at, factor = (given, 1) if bounds.share == 1 else quantity.shared(given, bounds.share)
         least = quantity.solve(bounds.attained, at, quantity.search(goal))
-        lower, sides = least.lower * factor, (*sides, least)  # type: ignore[assignment]
-    return Found(Enclosure(lower, most.enclosure.upper), most.order, sides)
+        attained, sides = Enclosure(least.lower * factor, math.inf), (*sides, least)
+    return Found(bounds.enclosure(attained, most.enclosure), most.order, sides)
 
 
 def from_above(quantity: Quantity, terms: Sequence[Term], given: Real, goal: Goal) -> Found:

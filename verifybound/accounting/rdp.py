@@ -119,5 +119,5 @@ def _rdp(
             divergences(t, asked, way, min(wanted, _DIGITS_APART))
             for t in (attained, bounds.dominating)
         )
-        found = tuple(Enclosure(low.lower, high.upper) for low, high in zip(*sides, strict=True))
+        found = tuple(map(bounds.enclosure, *sides))
     return RdpResult(training, reverse, asked, found, wanted)

@@ -37,7 +37,7 @@ def usual_width(found: Enclosure) -> End:
 
 class TradeOff:
     def __init__(self, bounds: Bounds, questions: Sequence[Question]):
-        self._questions = questions
+        self._bounds, self._questions = bounds, questions
         least = min((question.at for question in questions if question.at), default=_ALL)
         depth = least.denominator.bit_length() - least.numerator.bit_length()
         bits = min(max(depth + 4, 30), MOST_DELTA_BITS)
@@ -53,7 +53,7 @@ class TradeOff:
         return all([side.refine(self._questions, goal) for side in sides])  # noqa: C419
 
     def answer(self, question: Question) -> Enclosure:
-        return Enclosure(self._below.answer(question).lower, self._above.answer(question).upper)
+        return self._bounds.enclosure(self._below.answer(question), self._above.answer(question))
 
 
 def _few(terms: Sequence[Term]) -> Sequence[list[Term]]:

@@ -4,13 +4,14 @@ from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import accumulate
 from operator import mul
 
 from verifybound.core.privacy.derived import derived
 from verifybound.core.privacy.pairs import NEVER, Direction, Law, Pair, Tails
 from verifybound.core.rigor.balls import arb
-from verifybound.core.rigor.interval import ONE, Interval, down, up
+from verifybound.core.rigor.interval import NONNEGATIVE, ONE, Interval, down, up
 from verifybound.core.rigor.real import Real
 
 # An outcome's masses under P and Q. One object twice means a loss of exactly 0.
@@ -33,7 +34,8 @@ class Finite(Pair):
 
     def largest_loss(self, direction: Direction) -> Interval | None:
         ratios = [_ratio(*outcome) for outcome in self._directed(direction)] or [_ONE]
-        least, most = (max(map(end, ratios)) for end in (arb.lower, arb.upper))
+        # Python's own max would pass over a ratio that is nan.
+        least, most = (reduce(arb.max, map(end, ratios)) for end in (arb.lower, arb.upper))
         return Interval(down(least.log()), up(most.log()))
 
     def renyi(self, orders: Sequence[Interval], direction: Direction) -> list[Interval | None]:
@@ -41,8 +43,10 @@ class Finite(Pair):
         is_exposed = self.exposure(direction).rational != 0
 
         def at(order: Interval) -> Interval | None:
-            if not losses or (is_exposed and not order.high < 1):
+            if not losses or (is_exposed and order.low >= 1):
                 return None
+            if is_exposed and not order.high < 1:
+                return NONNEGATIVE
             if order.integer == 1:
                 return Interval.around(sum((p * loss for p, loss in losses), _ZERO))
             bend = (order - ONE).ball()
@@ -116,5 +120,6 @@ class Thinned(Finite):
 
     def outcomes(self) -> list[Outcome]:
         rate, unseen = self.rate.ball(), self.pair.exposure("add")
-        mixed = [(q if p is q else (1 - rate) * q + rate * p, q) for p, q in self.pair.outcomes()]
-        return mixed + [((1 - rate) * unseen.ball(), unseen.ball())] * (unseen.rational != 0)
+        rest = (ONE - self.rate.interval()).ball()
+        mixed = [(q if p is q else rest * q + rate * p, q) for p, q in self.pair.outcomes()]
+        return mixed + [(rest * unseen.ball(), unseen.ball())] * (unseen.rational != 0)

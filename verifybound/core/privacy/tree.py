@@ -8,7 +8,9 @@ from typing import Annotated, ClassVar, Literal
 
 from verifybound.core.privacy.pairs import NoTheoremError, Pair, Term
 from verifybound.core.rigor.balls import ball, enclose, precision
+from verifybound.core.rigor.enclosure import Enclosure
 from verifybound.core.rigor.real import Real
+from verifybound.runtime.errors import InputError
 
 Neighbours = Literal["add-remove", "replace", "zero-out"]
 NEIGHBOURS: tuple[Neighbours, ...] = ("add-remove", "replace", "zero-out")
@@ -47,12 +49,13 @@ class Bounds:
 
     The outputs on any neighbours can be made from `dominating` by post-processing. On some
     neighbours, with at least the chance `share`, they are seen to give `attained`. Only that may
-    give a lower end.
+    give a lower end. If `is_vouched`, some of that is only the user's word.
     """
 
     dominating: tuple[Term, ...]
     attained: tuple[Term, ...]
     share: Fraction = Fraction(1)
+    is_vouched: bool = False
 
     @staticmethod
     def between(dominating: Pair, attained: Pair) -> "Bounds":
@@ -71,7 +74,13 @@ class Bounds:
             tuple(Term(pair, steps * count) for pair, steps in terms)
             for terms in (self.dominating, self.attained)
         )
-        return Bounds(dominating, attained, _power_down(self.share, count))
+        return Bounds(dominating, attained, _power_down(self.share, count), self.is_vouched)
+
+    def enclosure(self, attained: Enclosure, dominating: Enclosure) -> Enclosure:
+        """Of a quantity of the event, from that of each product."""
+        if self.is_vouched and attained.lower > dominating.upper:
+            raise InputError("the safer event of a between leaks more than its riskier one")
+        return Enclosure(attained.lower, dominating.upper)
 
 
 def _power_down(share: Fraction, count: int) -> Fraction:
@@ -137,6 +146,7 @@ class Composed(Event):
             tuple(term for part in parts for term in part.dominating),
             tuple(term for part in parts for term in part.attained),
             share,
+            any(part.is_vouched for part in parts),
         )
 
 
@@ -173,4 +183,4 @@ class Between(Event):
 
     def bounds(self, relation: Relation) -> Bounds:
         safer = self.safer.bounds(relation)
-        return Bounds(self.riskier.bounds(relation).dominating, safer.attained, safer.share)
+        return Bounds(self.riskier.bounds(relation).dominating, safer.attained, safer.share, True)

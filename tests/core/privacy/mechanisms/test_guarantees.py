@@ -10,6 +10,7 @@ import verifybound
 from tests.core.privacy.mechanisms import brute_force as brute
 from verifybound import events
 from verifybound.accounting.orders import with_laws
+from verifybound.core.rigor.balls import arb, precision
 
 EPSILON = 0.375
 LEAKY = np.array([0.01, 0.99 / (1 + math.exp(-1)), 0.99 / (1 + math.e), 0])
@@ -181,3 +182,45 @@ def test_sampling_keeps_the_chance_that_a_run_releases_nothing():
         verifybound.delta(stages=e, epsilon=0) for e in (sometimes, events.Poisson(0.5, bit))
     )
     assert float(found.lower) == pytest.approx((1 - 1 / math.e) * float(always.lower))
+
+
+@pytest.mark.parametrize(
+    "left_out", ["1e-9", "1e-60", "exp(-138)"], ids=["plain", "beyond the precision", "irrational"]
+)
+def test_a_rate_next_to_one_keeps_the_loss_of_being_left_out(left_out):
+    # Only Q gives 2, with chance 1/4, so adding the record has the loss log(1/left_out) there.
+    pair = events.DistributionPair("binomial_law(1, 0.5)", "binomial_law(2, 0.5)")
+    run = events.Poisson(f"1 - {left_out}", pair)
+    chance = math.exp(-138) if "exp" in left_out else float(left_out)
+    found = verifybound.epsilon(stages=run, delta=0.01, claim=1)
+    assert found.verdict != "holds"
+    assert found.lower - 1e-12 <= math.log(0.96 / chance) <= found.upper + 1e-12
+    assert verifybound.delta(stages=run, epsilon=3).upper >= 0.25 * (1 - chance * math.e**3) - 1e-15
+    assert verifybound.epsilon(stages=run, delta=0).upper >= -math.log(chance) - 1e-12
+
+
+def test_an_order_just_below_one_has_a_finite_divergence():
+    (found,) = verifybound.rdp(stages=events.ApproximateDp(1, 0.1), orders="1 - exp(-60)")
+    assert float(found.upper) == pytest.approx(-math.log(0.9) * math.exp(60), rel=1e-12)
+
+
+def test_the_clones_lose_no_mass_however_little_is_left_over():
+    ((pair, _),) = brute.bounds_of(events.ShuffledReports(250, "1e-5")).dominating
+    *listed, (p, q), mirrored = pair.outcomes()
+    with precision(500):
+        assert (p / q).log().overlaps(arb("1e-5"))
+        assert sum(mass for mass, _ in listed) < 1
+        assert sum(mass for mass, _ in (*listed, (p, q), mirrored)).contains(1)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda run: verifybound.epsilon(stages=run, delta=1e-5),
+        lambda run: verifybound.rdp(stages=run, orders=2),
+        lambda run: verifybound.risk(stages=run),
+    ],
+)
+def test_a_between_the_wrong_way_round_is_bad_input(ask):
+    with pytest.raises(verifybound.InputError, match="leaks more than its riskier"):
+        ask(events.Repeated(events.Between(events.ApproximateDp(2), events.ApproximateDp(1)), 2))

@@ -77,7 +77,10 @@ class Attempts:
         with precision(self._fine_bits(resolution) + extra_bits):
             in_doubles = quick and self._suits_doubles(resolution)
             compose = self._in_doubles if in_doubles else self._in_integers
-            found, work = compose(direction, resolution)
+            try:
+                found, work = compose(direction, resolution)
+            except OverflowError:
+                return None
         self._latest = work, in_doubles
         self.known[direction] = intersection(self.known[direction], found)
         return found, work.at(resolution)

@@ -8,6 +8,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import reduce
 
 from verifybound.core.privacy.loss.grid import Losses
 from verifybound.core.privacy.loss.reading import lost_mass, tests_of
@@ -44,8 +45,8 @@ class Curve:
 
     def advantage(self) -> Enclosure:
         with precision(self._bits):
-            lower = max((p - q).lower() for q, p in self._reached)
-            upper = max((p - q).upper() for q, p in self._bounding)
+            lower = reduce(arb.max, ((p - q).lower() for q, p in self._reached))
+            upper = reduce(arb.max, ((p - q).upper() for q, p in self._bounding))
             ends = enclose(lower).lower, enclose(upper).upper
         return Enclosure(max(ends[0], Fraction(0)), min(ends[1], Fraction(1)))
 

@@ -185,6 +185,8 @@ def stencil_weights(spacing: arb) -> Points:
 
 def usable_variance(variance: arb, extent: arb) -> arb:
     """Raised, if need be, so that losses as large as `extent` take few layers."""
+    if not (variance + extent).is_finite():
+        raise OverflowError("rounding hides the size of a loss")
     return variance.max((extent / _MOST_DEVIATIONS) ** 2).mid()
 
 

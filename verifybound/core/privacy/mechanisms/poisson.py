@@ -56,10 +56,13 @@ class Poisson(Event):
         inner, rate = self.event.bounds(_ONE_RECORD), self.sample_rate
         if rate == NEVER or not any(inner.dominating):
             return Bounds((), ())
+        if any(hasattr(part, "dataset_size") for part in self.event.walk()):
+            # The theorem needs a pair that dominates on samples of every size.
+            return None
         match inner.dominating, inner.attained:
             case (Term(Finite() as most, 1),), (Term(Finite() as least, 1),) if rate != ALWAYS:
                 sampled = Bounds.between(Thinned(most, rate), Thinned(least, rate))
-                return replace(sampled, share=inner.share)
+                return replace(inner, dominating=sampled.dominating, attained=sampled.attained)
         return None
 
 

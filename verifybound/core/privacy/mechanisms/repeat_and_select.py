@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Annotated
@@ -55,7 +55,7 @@ class RepeatAndSelect(Event):
         with precision(_BITS):
             some = 1 if self.shape is not None else enclose(-(-self.mean.ball()).expm1()).lower
         best = _Best(tuple(merged(once.dominating)), self.mean, self.shape)
-        return Bounds((Term(best, 1),), once.attained, once.share * Fraction(some))
+        return replace(once, dominating=(Term(best, 1),), share=once.share * Fraction(some))
 
 
 @dataclass(frozen=True)

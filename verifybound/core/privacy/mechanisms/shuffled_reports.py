@@ -92,9 +92,10 @@ def _clone_outcomes(pair: _Clones, bits: int) -> list[Outcome]:
         epsilon, window = pair.epsilon.ball(), _window(others, cloned, bits)
         true, false = 1 / (1 + (-epsilon).exp()), 1 / (1 + epsilon.exp())
         chances = dict(zip(window, _masses(others, (-epsilon).exp(), window), strict=True))
-        outcomes = []
+        # Some is always left over, so that rounding cannot hide whether any is.
+        outcomes, kept = [], 1 - arb(2) ** (-2 * bits)
         for least, stop in pairwise(_edges(window, others * cloned, bits)):
-            weight = sum((chances[clones] for clones in range(least, stop)), arb(0))
+            weight = kept * sum((chances[clones] for clones in range(least, stop)), arb(0))
             halves = _window(least, 0.5, bits)
             halves = range(halves[0], least - halves[0] + 1)
             masses = [weight * mass for mass in _masses(least, arb(0.5), halves)]
@@ -102,7 +103,7 @@ def _clone_outcomes(pair: _Clones, bits: int) -> list[Outcome]:
             for below, here in pairwise([arb(0), *masses, arb(0)]):
                 outcomes.append((true * below + false * here, false * below + true * here))
         rest = 1 - sum((p for p, _ in outcomes), arb(0))
-        return outcomes + [(rest * true, rest * false), (rest * false, rest * true)] * (rest > 0)
+        return [*outcomes, (rest * true, rest * false), (rest * false, rest * true)]
 
 
 def _edges(window: range, mean: float, bits: int) -> list[int]:
