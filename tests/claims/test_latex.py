@@ -42,6 +42,18 @@ READ = [
         r"\begin{cases} x^2 & \text{if } x < 1 \\ x & \text{otherwise} \end{cases} \ge 0",
         "piecewise(x^2, x < 1, x) >= 0",
     ),
+    (
+        r"\left|a\left|b\right|c\right| \le \bigl|a\bigr| b |c|",
+        "abs(a*abs(b)*c) <= abs(a)*b*abs(c)",
+    ),
+    (r"|a|x \le 2|b| + |c||d| - |{a+b}|", "abs(a)*x <= 2*abs(b) + abs(c)*abs(d) - abs(a + b)"),
+    (r"0 < x, \quad y < 1 \text{ and } y < z, z < 2", "0 < x and y < 1 and y < z and z < 2"),
+    (r"x \in [a, b], y < c, y \in [d, 1]", "a <= x <= b and y < c and d <= y <= 1"),
+    (r"a < x < b, c < y < d", "a < x < b and c < y < d"),
+    (r"x > 0, 1 < y, y \in [1,500]", "x > 0 and 1 < y and 1 <= y <= 500"),
+    (r"\[ a\;b &\le 2e - 5 + 2e^{-5} \quad \]", "a*b <= 2*exp(1) - 5 + 2*exp(-5)"),
+    (r"n! = x_{max} \sigma_\mathrm{n} α^{(1/2)}", "factorial(n) == x_max*sigma_n*alpha^(1/2)"),
+    (r"\sup_{t \in [0, \infty)} \lfloor t \rfloor > 1", "sup(floor(t), t, 0, inf) > 1"),
 ]
 
 
@@ -80,6 +92,52 @@ def test_latex_is_read_as_the_formula_that_it_shows(latex, formula):
         (r"x \pm 1 < 1", "cannot be read"),
         (r"1/x < \infty", "end of a range"),
         (r"\input{/etc/passwd} < 1", "cannot be read"),
+        (r"x < 1 \quad y < 2", "wide space"),
+        (r"x < 1 \quad -1 < y", "wide space"),
+        (r"x \le y \qquad (2)", "wide space"),
+        (r"$x < 1$ $y < 2$", "wide space"),
+        (r"a &< b & c &< d", "wide space"),
+        (r"x < 1 \ \ y < 2", "wide space"),
+        (r"0 < x, y < 1", "give each its bounds"),
+        (r"1 \ge |x|, |y| \ge 0", "give each its bounds"),
+        (r"y \le 2,500x \le z", "comma"),
+        (r"|2|x|-1| < 1", "lvert"),
+        (r"|a|x+1|-b| < 1", "lvert"),
+        (r"|a|-x|+b| < 1", "lvert"),
+        (r"|x|{a+b} < 1", "braces"),
+        (r"{\log x}^2 < 1", "braces"),
+        (r"exp(x+1) \ge p", "exp would be a product"),
+        (r"ln(1+n) < l", "ln would be a product"),
+        (r"x_max < 1", "one letter"),
+        (r"x != y", "!= is ambiguous"),
+        (r"\log(2n)! < 1", "ambiguous"),
+        (r"\log^{(2)} x < 1", "index or a derivative"),
+        (r"x^{(i)} < i", "index or a derivative"),
+        (r"\{x\} < 1", "fractional"),
+        (r"[x] < 1", "fractional"),
+        (r"x < 1\mathrm{e}-5", "1e-5"),
+        (r"x < 1e^{-5}", "1e-5"),
+        ("x < 3e−5", "1e-5"),
+        (r"2{3} < x", "side by side"),
+        (r"2\frac{1}2 < x", "side by side"),
+        (r"7\%2 < x", "side by side"),
+        (r"x + 50\% < 1", "ambiguous"),
+        (r"\zeta(1-\zeta) < 1", "function or a product"),
+        (r"\mathsf{n} < n", "two fonts"),
+        (r"a \left< x \right> b", "cannot be read"),
+        (r"x \in [0, 1] \le y", "expected an operator"),
+        (r"\int_0^1 x + d y \,dx < 1", "end of an integral"),
+        (r"\int_0^1 e \,de < 1", "Euler"),
+        (r"\int_0^1_2 x \,dx < 1", "expected"),
+        (r"\prod_{k=1}^n k \prod_{j=1}^n j < 1", "outside the product"),
+        (r"\prod_{k=1}^n k / \sum_{j=1}^n j < 1", "outside the product"),
+        (r"\sup_{0 < t < 1} \lfloor t \rfloor \ge 1", "jumps"),
+        (r"\inf_{t > 0} \lceil t \rceil \le 0", "jumps"),
+        (r"\sup_{t \in [0, 1)} \lfloor t \rfloor \ge 1", "jumps"),
+        (r"\operatorname{sum}(a_k, k, 1, 3) < 1", "would not vary"),
+        (r"\begin{cases} p & \text{if } t < 1 \\[2pt] t & \text{otherwise} \end{cases} > 0", "2pt"),
+        ("xᵦ < 1", "expected"),
+        ("x^² < 1", "expected"),
         ("{" * 5000 + "x", "limit"),
     ],
     ids=lambda text: text[:30],
@@ -88,6 +146,18 @@ def test_what_has_two_readings_or_none_is_refused(latex, cause):
     with pytest.raises(InputError) as refusal:
         from_latex(latex)
     assert cause in str(refusal.value)
+
+
+def test_a_claims_own_names_are_not_taken_for_built_in_ones():
+    assert from_latex(r"\mathrm{erf}^2(x) < \gamma(x)", ["erf", "gamma"]) == "erf(x)^2 < gamma(x)"
+    for latex, functions, variables, cause in [
+        (r"\Gamma(x) < 1", ["gamma"], [], "its own gamma"),
+        (r"|x| < 1", ["abs"], [], "its own abs"),
+        (r"e > 0", [], ["e"], "the claim's variable"),
+        (r"\zeta(1 - x) > 0", [], ["zeta"], "function or a product"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            from_latex(latex, functions, variables)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import NoReturn
 
+from verifybound.core.language.comparison import RELATIONS
 from verifybound.runtime import limits
 from verifybound.runtime.errors import InputError, quoted
 
@@ -13,16 +14,42 @@ _GREEK = (
 )
 _VARIANTS = ("epsilon", "theta", "rho", "sigma", "phi", "kappa")
 LETTERS = {f"\\{name}": name for name in _GREEK.split()} | {f"\\var{x}": x for x in _VARIANTS}
+COMMA_IN_A_NUMBER = "a comma between digits is ambiguous: write 1000, or 1.5"
+# In LaTeX these are products of letters, which is seldom what was meant.
+UNMARKED = (
+    "exp",
+    "log",
+    "ln",
+    "sqrt",
+    "abs",
+    "sin",
+    "cos",
+    "tan",
+    "erf",
+    "min",
+    "max",
+    "pi",
+    "and",
+)
 
 _WORD = re.compile(
     r"(?P<layout>\s+|[$~&]|\\[][(),;:! ]|\\label\{[^{}]*\}|\\(?:left|right)\.|"
     r"\\(?:begin|end)\{(?:equation|align|aligned|gather|split|displaymath)\*?\}|"
-    r"\\(?:left|right|middle|[bB]igg?[lrm]?|q?quad|(?:no)?limits|nonumber|notag|"
-    r"(?:display|text)style)(?![A-Za-z]))|"
+    r"\\(?:q?quad|(?:no)?limits|nonumber|notag|(?:display|text)style)(?![A-Za-z]))|"
+    r"\\(?:(?P<opening>left|[bB]igg?l)|right|[bB]igg?r)\s*(?P<bar>\||\\vert(?![A-Za-z]))|"
+    r"(?P<size>\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z]|\s*[<>]))|"
     r"\\(?:operatorname\*?|mathrm|mathit|mathsf|text|textrm|mbox)\s*"
     r"\{\s*(?P<name>[A-Za-z](?:[A-Za-z0-9]|\\_)*)\s*\}|"
-    r"\\(?:begin|end|mathbb)\{[A-Za-z]*\}|\\[A-Za-z]+|\\.|[0-9]+(?:\.[0-9]+)?|\.[0-9]+|[<>]=|.",
+    r"\\(?:begin|end|mathbb)\{[A-Za-z]*\}|\\[A-Za-z]+|\\.|[0-9]+(?:\.[0-9]+)?|\.[0-9]+|[<>]=|"
+    rf"{'|'.join(UNMARKED)}|.",
     re.DOTALL,
+)
+# Layout that sets formulas apart, where a thin space only sets factors apart.
+_GAP = re.compile(r"[$&]|\\(?:[][()]|q?quad|begin|end)|(?:(?:~|\\[;: ])\s*){2}")
+# What may stand beside a gap, since no term runs across it.
+_BOUNDARIES = frozenset(
+    {"", ",", ";", ".", r"\\", r"\in", "'and", "'if", "'for", "'otherwise", *RELATIONS}
+    | {r"\begin{cases}", r"\end{cases}"}
 )
 _SYNONYMS = {
     **dict.fromkeys((r"\le", r"\leq", r"\leqslant", "≤"), "<="),
@@ -36,11 +63,16 @@ _SYNONYMS = {
 }
 
 
-def _plain(word: str) -> str:
-    if len(word) == 1 and unicodedata.name(word, "").startswith("GREEK") and word != "π":
-        name = unicodedata.name(word).split()[-1].lower().replace("lamda", "lambda")
-        return "\\" + (name if word.islower() else name.capitalize())
-    return _SYNONYMS.get(word, word)
+def _plain(match: re.Match[str]) -> str:
+    if name := match["name"]:
+        return name if len(name) == 1 else "'" + name.replace("\\", "")
+    if match["bar"]:
+        return r"\lvert" if match["opening"] else r"\rvert"
+    word = _SYNONYMS.get(match[0], match[0])
+    match unicodedata.name(word, "").replace("LAMDA", "LAMBDA").split() if len(word) == 1 else ():
+        case ["GREEK", size, "LETTER", letter]:
+            return "\\" + (letter.lower() if size == "SMALL" else letter.title())
+    return word
 
 
 class Words:
@@ -50,20 +82,46 @@ class Words:
         limits.require_at_most(len(text), limits.FORMULA_LENGTH, "the formula's length")
         self._text, self._position = text, 0
         self._words: list[str] = []
+        # The layout in front of each word.
+        self._spaces = [""]
+        upright: dict[str, bool] = {}
         for match in _WORD.finditer(text):
-            if name := match["name"]:
-                self._words.append(name if len(name) == 1 else "'" + name.replace("\\", ""))
-            elif not match["layout"]:
-                self._words.append(_plain(match[0]))
+            if match["layout"]:
+                self._spaces[-1] += match[0]
+            elif not match["size"]:
+                word, is_upright = _plain(match), bool(match["name"])
+                is_index = self._words[-1:] == ["_"] or self._words[-2:] == ["_", "{"]
+                is_variable = is_letter(word) and word not in ("d", "e") and not is_index
+                if is_variable and upright.setdefault(word, is_upright) != is_upright:
+                    self.refuse(f"{word} in two fonts would be one variable: use one of them")
+                self._words.append(word)
+                self._spaces.append("")
         while self._words[-1:] in (["."], [","], [";"]):
             self._words.pop()
         for name in _VARIANTS:
             if {f"\\{name}", f"\\var{name}"} <= set(self._words):
                 self.refuse(f"\\{name} and \\var{name} would both be {name}: use one of them")
-        if re.search(r"[0-9][eE][-+]?[0-9]", text):
-            self.refuse(r"1e-5 is ambiguous: write 10^{-5}, or 1 \cdot e - 5")
         if re.search(r"[0-9](\{,\}[0-9]|,0[0-9])", text):
-            self.refuse("a comma between digits is ambiguous: write 1000, or 1.5")
+            self.refuse(COMMA_IN_A_NUMBER)
+        for index in range(len(self._words)):
+            self._require_one_reading(index)
+
+    def _require_one_reading(self, index: int) -> None:
+        before, word, after, last = map(self.peek, range(index - 1, index + 3))
+        if self.is_after_gap(index) and _BOUNDARIES.isdisjoint((before, word)):
+            self.refuse("a wide space may part two formulas: put a comma there, or take it out")
+        if (word, after) == ("!", "==") and self.is_tight(index + 1):
+            self.refuse(r"!= is ambiguous: write \ne, or put a space after the factorial")
+        if is_number(before) and word in ("e", "E"):
+            is_power = is_number(after) or (after in ("+", "-") and is_number(last))
+            if (is_power and self.is_tight(index + 1)) or (before, after) == ("1", "^"):
+                self.refuse(r"1e-5 is ambiguous: write 10^{-5}, or 1 \cdot e - 5")
+
+    def is_after_gap(self, ahead: int = 0) -> bool:
+        return bool(_GAP.search(self._spaces[self._position + ahead]))
+
+    def is_tight(self, ahead: int = 0) -> bool:
+        return not self._spaces[self._position + ahead]
 
     def peek(self, ahead: int = 0) -> str:
         index = self._position + ahead
@@ -85,6 +143,7 @@ class Words:
         word = self.peek()
         if len(word) > 1:
             self._words[self._position : self._position + 1] = word[0], word[1:]
+            self._spaces.insert(self._position + 1, "")
         return self.next()
 
     def unexpected(self, wanted: str) -> NoReturn:
