@@ -1,5 +1,6 @@
 """Random formulas, and their values by mpmath: an oracle that shares no code with the checker."""
 
+import random
 from fractions import Fraction
 
 import mpmath
@@ -14,22 +15,31 @@ TOLERANCE = mp.mpf(10) ** -50
 UNARY = ["exp", "log", "sqrt", "abs", "log1p", "expm1", "log2", "Phi", "floor", "ceil"]
 POWERS = ["2", "3", "-1", "-2", "0.5", "1.5", "(1/3)", "0"]
 
-numbers = st.sampled_from(["0", "1", "2", "3", "0.5", "0.1", "4", "(-1)", "(-0.25)"])
+NUMBERS = ["0", "1", "2", "3", "0.5", "0.1", "4", "(-1)", "(-0.25)"]
+
 small_fractions = st.fractions(-4, 4, max_denominator=8)
 
 
-def formulas(names=("x", "y"), unary=UNARY, leaves=6):
-    def larger(parts):
-        return st.one_of(
-            st.builds("({} {} {})".format, parts, st.sampled_from("+-**/"), parts),
-            st.builds("({} {} {})".format, parts, st.sampled_from("+-**/^"), parts),
-            st.builds("{}({})".format, st.sampled_from(unary), parts),
-            st.builds("({}^{})".format, parts, st.sampled_from(POWERS)),
-            st.builds("{}({}, {})".format, st.sampled_from(["min", "max"]), parts, parts),
-        )
+def random_formula(chance, names=("x", "y"), unary=UNARY, leaves=6):
+    """Text with at most that many variables and numbers, drawn from a `random.Random`."""
 
-    variables = st.sampled_from(names)
-    return st.recursive(st.one_of(variables, variables, numbers), larger, max_leaves=leaves)
+    def formula(count, depth):
+        if depth < 6 and chance.random() < 0.3:
+            inner, power = formula(count, depth + 1), chance.choice(POWERS)
+            return chance.choice((f"{chance.choice(unary)}({inner})", f"({inner}^{power})"))
+        if count == 1:
+            return chance.choice(chance.choice((names, names, NUMBERS)))
+        left = chance.randrange(1, count)
+        first, second = formula(left, depth + 1), formula(count - left, depth + 1)
+        sign = chance.choice([*"+-**/+-**/^", "min", "min", "max", "max"])
+        return f"({first} {sign} {second})" if len(sign) == 1 else f"{sign}({first}, {second})"
+
+    return formula(min(leaves, chance.choice((1, 1, 2, 2, 2, 3, 3, 4, leaves))), 0)
+
+
+def formulas(**options):
+    """The same for Hypothesis, whose own recursive strategy takes longer than most tests."""
+    return st.integers(0, 2**64).map(lambda seed: random_formula(random.Random(seed), **options))
 
 
 def as_mp(value):

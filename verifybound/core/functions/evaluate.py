@@ -56,13 +56,13 @@ class Evaluator:
         self._outer: tuple[Evaluator, str] | None = None
 
     def value(self, node: Node) -> Interval:
-        if isinstance(node, Number):
-            return Interval.exactly(node.value)
         if isinstance(node, Name):
             return self.variables[node.name]
-        found = self._known.get(node) or self._evaluated(node)
-        self.total = self.total and found[1]
-        return found[0]
+        if isinstance(node, Number):
+            return node.interval
+        found, total = self._known.get(node) or self._evaluated(node)
+        self.total = self.total and total
+        return found
 
     def attempt(self, node: Node) -> tuple[Interval, bool]:
         """The value, and whether it is certainly defined everywhere. `total` is left alone."""
@@ -175,7 +175,7 @@ class Evaluator:
                 shown = substitute(error.node, {node.variable: Name(node.written)})
                 raise UndefinedError(shown, error.cause, error.bad_input) from None
         function = self._functions[node.function]
-        arguments = [self.value(argument) for argument in node.arguments]
+        arguments = list(map(self.value, node.arguments))
         if function.reshaped and (other := function.reshaped(node, self.value)):
             return self.value(other)
         if (
@@ -185,19 +185,23 @@ class Evaluator:
             and (found := function.on_whole(*arguments, self.is_whole(node.arguments[0])))
         ):
             return found
-        for index, parameter in enumerate(function.parameters):
-            argument = arguments[index]
-            inside = argument.meet(parameter.allowed)
-            if inside is None or (parameter.whole and holds_no_integer(inside)):
-                raise UndefinedError(node, parameter.rule, bad_input=function.mechanism)
-            whole_enough = not parameter.whole or self.is_whole(node.arguments[index])
-            self.total = self.total and whole_enough and argument.is_within(parameter.allowed)
-            arguments[index] = inside
+        if function.parameters:
+            self._cut_to_parameters(node, function, arguments)
         if function.domain:
             self.require(node, function.domain(*arguments))
         if function.most_bits:
             check_deadline()
         return function.enclose(*arguments)
+
+    def _cut_to_parameters(self, node: Call, function: Function, values: list[Interval]) -> None:
+        for index, parameter in enumerate(function.parameters):
+            argument = values[index]
+            inside = argument.meet(parameter.allowed)
+            if inside is None or (parameter.whole and holds_no_integer(inside)):
+                raise UndefinedError(node, parameter.rule, bad_input=function.mechanism)
+            whole_enough = not parameter.whole or self.is_whole(node.arguments[index])
+            self.total = self.total and whole_enough and argument.is_within(parameter.allowed)
+            values[index] = inside
 
     def require_short_sums(self, formulas: Iterable[Node]) -> None:
         """Refuse now what `value` would refuse only after it had done the earlier sums."""

@@ -11,7 +11,7 @@ from verifybound.core.language.parser import parse_comparisons, parse_formula
 from verifybound.core.language.tree import Binder, Call, Node
 from verifybound.core.rigor.interval import Interval
 
-_parsed = lru_cache(maxsize=2**10)(parse_formula)
+_comparisons = lru_cache(maxsize=2**10)(parse_comparisons)
 
 
 def _by_name(node: Call) -> dict[str, Node]:
@@ -22,7 +22,7 @@ def _by_name(node: Call) -> dict[str, Node]:
 
 
 def instance(template: str, values: Mapping[str, Node]) -> Node:
-    return tree.substitute(_parsed(template, internal=True), values)
+    return tree.substitute(parse_formula(template, internal=True), values)
 
 
 def filled(template: str, node: Call) -> Node:
@@ -30,7 +30,7 @@ def filled(template: str, node: Call) -> Node:
 
 
 def filled_comparisons(template: str, node: Call) -> list[Comparison]:
-    links = parse_comparisons(template, internal=True) if template else ()
+    links = _comparisons(template, internal=True) if template else ()
     return [link.substituted(_by_name(node)) for link in links]
 
 

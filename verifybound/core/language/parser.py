@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 from typing import NoReturn
 
@@ -14,7 +15,7 @@ from verifybound.core.functions.registry import BINDINGS
 from verifybound.core.language import calls, spelling, tree
 from verifybound.core.language.calls import MisuseError, Vocabulary, callable_names
 from verifybound.core.language.comparison import RELATIONS, Comparison
-from verifybound.core.language.spelling import DECIMAL, Token, refuse_digit_groups, suggestion
+from verifybound.core.language.spelling import DECIMAL, refuse_digit_groups, suggestion
 from verifybound.core.language.tree import Binder, Call, Name, Node, Number, call, negate
 from verifybound.runtime import limits
 from verifybound.runtime.errors import InputError, quoted
@@ -35,8 +36,15 @@ __all__ = [
 
 def parse_formula(text: str, internal: bool = False, words: Vocabulary | None = None) -> Node:
     """`internal` admits the functions that only certificates and templates use."""
+    if words is None:
+        return _without_definitions(text, internal)
     with _parsing(text, internal, words) as parser:
         return parser.checked(parser.sum())
+
+
+@lru_cache(maxsize=2**10)
+def _without_definitions(text: str, internal: bool) -> Node:
+    return parse_formula(text, internal, Vocabulary())
 
 
 def parse_distribution(text: str, words: Vocabulary | None = None) -> Node:
@@ -76,6 +84,11 @@ def decimal_value(text: str) -> Fraction:
     return Fraction(Decimal(text))
 
 
+@lru_cache(maxsize=2**10)
+def _number(text: str) -> Number:
+    return Number(decimal_value(text))
+
+
 def is_variable_name(text: str) -> bool:
     return bool(re.fullmatch(spelling.NAME, text)) and text != "pi"
 
@@ -96,7 +109,7 @@ class _Parser:
         refuse_digit_groups(text)
         self._text, self._internal, self._words = text, internal, words
         self._tokens = list(spelling.tokens(text))
-        self._position = 0
+        self._move_to(0)
         self._depth = 0
         self._sums: set[Binder] = set()
         self._sum_operations = 0
@@ -106,18 +119,14 @@ class _Parser:
         self.parameters: dict[str, Name] = {}
         self.expanded = 0
 
-    @property
-    def _next(self) -> Token:
-        return self._tokens[self._position]
-
-    @property
-    def _last(self) -> Token:
-        return self._tokens[self._position - 1]
+    def _move_to(self, position: int) -> None:
+        self._position = position
+        self._last, self._next = self._tokens[position - 1], self._tokens[position]
 
     def _take(self, *words: str) -> str | None:
         if self._next.text not in words:
             return None
-        self._position += 1
+        self._move_to(self._position + 1)
         return self._last.text
 
     def finish(self) -> None:
@@ -204,10 +213,10 @@ class _Parser:
     def _superscript(self) -> Node | None:
         if self._next.kind != "superscript":
             return None
-        self._position += 1
+        self._move_to(self._position + 1)
         if self._next.text == "^":
             raise MisuseError("a power after a superscript needs brackets, as in (x²)^3")
-        return Number(decimal_value(self._last.text))
+        return _number(self._last.text)
 
     def _atom(self) -> Node:
         token = self._next
@@ -217,9 +226,10 @@ class _Parser:
             return inner
         if token.kind not in ("number", "name"):
             self._expected("a number, a name or '('")
-        self._position += 1
+        self._move_to(self._position + 1)
         if token.kind == "number":
-            return Number(decimal_value(token.text) / (100 if self._percent() else 1))
+            number = _number(token.text)
+            return Number(number.value / 100) if self._percent() else number
         if token.text == "pi":
             return call("pi")
         if self._take("("):
@@ -285,7 +295,7 @@ class _Parser:
         is_taken = self._words.inf_is_a_name or "inf" in self.parameters
         if self._take("∞", *["inf"] * (not is_taken)) and self._next.text in (",", ")"):
             return tree.MINUS_INFINITY if sign == "-" else tree.INFINITY
-        self._position = start
+        self._move_to(start)
         return None
 
     def _piecewise(self) -> Node:

@@ -1,6 +1,7 @@
 """Formula trees as text that parses back to the same value."""
 
 from collections.abc import Container
+from functools import lru_cache
 
 from verifybound.core.language.comparison import condition_links
 from verifybound.core.language.tree import Binder, Call, Name, Node, Number
@@ -20,7 +21,8 @@ def unused_name(wanted: str, taken: Container[str]) -> str:
 
 
 def _text(node: Node, least_binding: int) -> str:
-    text, binding = _bare_text(node)
+    # Equal binders may be written with different names.
+    text, binding = _bare_text(node) if node.nesting else _remembered_text(node)
     return text if binding >= least_binding else f"({text})"
 
 
@@ -46,6 +48,9 @@ def _bare_text(node: Node) -> tuple[str, int]:
         case Binder():
             return f"{node.function}({', '.join(_binder_parts(node))})", _ATOM
     return f"{node.function}({', '.join(map(formula_text, node.arguments))})", _ATOM
+
+
+_remembered_text = lru_cache(maxsize=2**10)(_bare_text)
 
 
 def _binder_parts(node: Binder) -> list[str]:

@@ -53,7 +53,7 @@ _INSTEAD_OF_A_FUNCTION = {
 _CLOSE = 0.75
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Token:
     """Of the kind number, name, symbol, superscript (an exponent, after a ^) or end."""
 

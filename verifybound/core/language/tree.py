@@ -1,101 +1,112 @@
 """Formula trees. Operators are calls too: add and mul (of any length), neg, inv and pow."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from fractions import Fraction
-from typing import ClassVar
+from functools import cached_property, lru_cache
+from operator import is_
+from typing import Any, Final, cast
 
+from verifybound.core.rigor.interval import Interval
 from verifybound.runtime import limits
 
 # Bound variables are named #1, #2 and so on, which no variable of a claim or a box can be.
 _BOUND = "#"
 
 
-@dataclass(frozen=True, slots=True)
-class Number:
-    value: Fraction
+class _Node:
+    """No node ever changes. They are not frozen, as that takes three times as long to make one.
 
-    size: ClassVar[int] = 1
-    depth: ClassVar[int] = 0
-    nesting: ClassVar[int] = 0
-    names: ClassVar[frozenset[str]] = frozenset()
+    `names` are the free variables, and `nesting` is the highest number of a bound one.
+    """
 
-
-@dataclass(frozen=True, slots=True)
-class Name:
-    name: str
-
-    size: ClassVar[int] = 1
-    depth: ClassVar[int] = 0
-    nesting: ClassVar[int] = 0
-
-    @property
-    def names(self) -> frozenset[str]:
-        return frozenset((self.name,))
-
-
-@dataclass(frozen=True, slots=True)
-class _Compound:
-    """`names` are the free variables, and `nesting` is the highest number of a bound one."""
-
-    size: int = field(init=False, repr=False, compare=False)
-    depth: int = field(init=False, repr=False, compare=False)
-    nesting: int = field(init=False, repr=False, compare=False)
-    names: frozenset[str] = field(init=False, repr=False, compare=False)
-    _hash: int = field(init=False, repr=False, compare=False)
-
-    def _measure(self, function: str, parts: tuple["Node", ...], bound: str = "") -> None:
-        size, depth, nesting, names = 1, 0, int(bound[1:] or 0), frozenset[str]()
-        for index, part in enumerate(parts):
-            size, depth = size + part.size, max(depth, part.depth)
-            nesting = max(nesting, part.nesting)
-            names |= part.names - {bound} if bound and not index else part.names
-        limits.require_at_most(size, limits.FORMULA_NODES, "the formula's count of operations")
-        limits.require_at_most(depth + 1, limits.FORMULA_DEPTH, "the formula's depth")
-        object.__setattr__(self, "size", size)
-        object.__setattr__(self, "depth", depth + 1)
-        object.__setattr__(self, "nesting", nesting)
-        object.__setattr__(self, "names", names)
-        object.__setattr__(self, "_hash", hash((function, parts)))
-
-
-@dataclass(frozen=True, slots=True)
-class Call(_Compound):
-    function: str
-    arguments: tuple["Node", ...]
-
-    def __post_init__(self) -> None:
-        self._measure(self.function, self.arguments)
+    size, depth, nesting, names = 1, 0, 0, frozenset[str]()
+    _hash: int
 
     def __hash__(self) -> int:
         return self._hash
 
     def __reduce__(self) -> tuple[object, ...]:
         # The hash of a string differs between processes, so it must not travel.
-        return Call, (self.function, self.arguments)
+        return type(self), tuple(getattr(self, each.name) for each in fields(cast(Any, self)))
+
+    def _measure(self, function: str, parts: tuple["Node", ...]) -> None:
+        size, depth, nesting, names = 1, 0, 0, _Node.names
+        for part in parts:
+            size += part.size
+            depth = part.depth if part.depth > depth else depth
+            nesting = part.nesting if part.nesting > nesting else nesting
+            if not part.names <= names:
+                names = names | part.names if names else part.names
+        if size > limits.FORMULA_NODES or depth >= limits.FORMULA_DEPTH:
+            limits.require_at_most(size, limits.FORMULA_NODES, "the formula's count of operations")
+            limits.require_at_most(depth + 1, limits.FORMULA_DEPTH, "the formula's depth")
+        self.size, self.depth, self.nesting, self.names = size, depth + 1, nesting, names
+        self._hash = hash((function, *[part._hash for part in parts]))
 
 
-@dataclass(frozen=True, slots=True)
-class Binder(_Compound):
+@dataclass(eq=False)
+class Number(_Node):
+    value: Final[Fraction]
+
+    def __post_init__(self) -> None:
+        self._hash = hash(self.value.as_integer_ratio())
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Number and self._hash == other._hash and self.value == other.value
+
+    __hash__ = _Node.__hash__
+
+    @cached_property
+    def interval(self) -> Interval:
+        return Interval.exactly(self.value)
+
+
+@dataclass
+class Name(_Node):
+    name: Final[str]
+
+    def __post_init__(self) -> None:
+        self.names, self._hash = frozenset((self.name,)), hash(self.name)
+
+    __hash__ = _Node.__hash__
+
+
+@dataclass(eq=False)
+class Call(_Node):
+    function: Final[str]
+    arguments: Final[tuple["Node", ...]]
+
+    def __post_init__(self) -> None:
+        self._measure(self.function, self.arguments)
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not Call or self._hash != other._hash:
+            return False
+        return self.function == other.function and self.arguments == other.arguments
+
+    __hash__ = _Node.__hash__
+
+
+@dataclass
+class Binder(_Node):
     """`function(body, variable, *arguments)`, such as a sum with its two ends. Make it by `bind`.
 
     The variable is bound in the body alone. `written` is its name for people, and means nothing.
     """
 
-    function: str
-    body: "Node"
-    variable: str
-    arguments: tuple["Node", ...]
-    written: str = field(compare=False)
+    function: Final[str]
+    body: Final["Node"]
+    variable: Final[str]
+    arguments: Final[tuple["Node", ...]]
+    written: Final[str] = field(compare=False)
 
     def __post_init__(self) -> None:
-        self._measure(self.function, (self.body, *self.arguments), self.variable)
+        self._measure(self.function, (self.body, *self.arguments))
+        self.nesting = max(self.nesting, int(self.variable[1:]))
+        self.names = (self.body.names - {self.variable}).union(*(x.names for x in self.arguments))
 
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Binder, (self.function, self.body, self.variable, self.arguments, self.written)
+    __hash__ = _Node.__hash__
 
     def at(self, value: "Node") -> "Node":
         """The body at one value of the variable."""
@@ -167,6 +178,7 @@ def _renamed(node: Node, old: str, new: str) -> Node:
     return Binder(node.function, body, node.variable, arguments, node.written)
 
 
+@lru_cache(maxsize=2**12)
 def number(value: Fraction | int) -> Number:
     return Number(Fraction(value))
 
@@ -176,12 +188,12 @@ def call(function: str, *arguments: Node) -> Call:
 
 
 def add(*terms: Node) -> Node:
-    kept = tuple(term for term in terms if term != ZERO)
+    kept = tuple([x for x in terms if not isinstance(x, Number) or x != ZERO])
     return Call("add", kept) if len(kept) > 1 else kept[0] if kept else ZERO
 
 
 def multiply(*factors: Node) -> Node:
-    kept = tuple(factor for factor in factors if factor != ONE)
+    kept = tuple([x for x in factors if not isinstance(x, Number) or x != ONE])
     return Call("mul", kept) if len(kept) > 1 else kept[0] if kept else ONE
 
 
@@ -199,14 +211,17 @@ def divide(first: Node, second: Node) -> Node:
 
 def walk(node: Node, into_bodies: bool = True) -> Iterator[Node]:
     """Every node, each after its parts. A part of a body may have a bound variable free in it."""
-    if isinstance(node, Binder) and into_bodies:
-        yield from walk(node.body)
-    if isinstance(node, Call | Binder):
-        for argument in node.arguments:
-            yield from walk(argument, into_bodies)
-    yield node
+    found, waiting = [], [node]
+    while waiting:
+        found.append(part := waiting.pop())
+        if isinstance(part, Binder) and into_bodies:
+            waiting.append(part.body)
+        if isinstance(part, Call | Binder):
+            waiting += part.arguments
+    return reversed(found)
 
 
+@lru_cache(maxsize=2**10)
 def functions_in(node: Node) -> frozenset[str]:
     return frozenset(part.function for part in walk(node) if isinstance(part, Call | Binder))
 
@@ -233,5 +248,6 @@ def rewrite(node: Node, rule: Callable[[Call | Binder], Node], into_bodies: bool
         return node
     arguments = tuple([rewrite(part, rule, into_bodies) for part in node.arguments])
     if isinstance(node, Call):
-        return rule(Call(node.function, arguments))
+        is_same = all(map(is_, arguments, node.arguments))
+        return rule(node if is_same else Call(node.function, arguments))
     return rule(node.over(rewrite(node.body, rule) if into_bodies else node.body, *arguments))

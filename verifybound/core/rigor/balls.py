@@ -7,7 +7,6 @@ Balls never leave a `precision` block: results hold an Enclosure.
 import math
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 
 from flint import (
@@ -35,6 +34,7 @@ __all__ = [
     "arb_series",
     "ball",
     "bits_for",
+    "ctx",
     "enclose",
     "fmpq",
     "fmpq_mpoly",
@@ -56,19 +56,28 @@ __all__ = [
 _PRECISION_LOCK = threading.RLock()
 
 
-@contextmanager
-def precision(bits: int) -> Iterator[None]:
-    with _PRECISION_LOCK:
-        before = ctx.prec
-        ctx.prec = bits
+class precision:
+    """A block with that many bits. It is a class, as `contextmanager` takes four times as long."""
+
+    def __init__(self, bits: int):
+        self._bits = bits
+
+    def __enter__(self) -> None:
+        _PRECISION_LOCK.acquire()
+        self._before = ctx.prec
         try:
-            yield
-        finally:
-            ctx.prec = before
+            ctx.prec = self._bits
+        except BaseException:
+            self.__exit__()
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        ctx.prec = self._before
+        _PRECISION_LOCK.release()
 
 
 def working_bits() -> int:
-    return int(ctx.prec)
+    return ctx.prec
 
 
 def bits_for(digits: int) -> int:

@@ -28,6 +28,7 @@ ABOVE_MINUS_ONE = Interval(fmpq(-1), INFINITY, low_open=True)
 
 # exp is only bounded on one side past this: Arb's work grows with the argument's length.
 _LARGEST_EXP_ARGUMENT = fmpq(2**64)
+_TAME = Interval(-arb(_LARGEST_EXP_ARGUMENT), arb(_LARGEST_EXP_ARGUMENT), True, True)
 
 
 def rational_if_short(value: arb) -> Point:
@@ -40,7 +41,7 @@ def rational_if_short(value: arb) -> Point:
 def increasing(x: Interval, function: Callable[[Point], Point], image: Interval) -> Interval:
     """A strictly increasing function, whose values all lie in `image`."""
     at_low = function(x.low)
-    at_high = at_low if x.low is x.high else function(x.high)
+    at_high = at_low if x.low == x.high else function(x.high)
     return Interval(down(at_low), up(at_high), x.low_open, x.high_open).narrowed(image)
 
 
@@ -66,7 +67,7 @@ def rising(function: Callable[[arb], arb], image: Interval) -> Callable[[Interva
 
 def decreasing(x: Interval, function: Callable[[Point], Point], image: Interval) -> Interval:
     at_low = function(x.low)
-    at_high = at_low if x.low is x.high else function(x.high)
+    at_high = at_low if x.low == x.high else function(x.high)
     return Interval(down(at_high), up(at_low), x.high_open, x.low_open).narrowed(image)
 
 
@@ -83,9 +84,9 @@ def monotone(
 
 def tamed(x: Interval) -> Interval:
     """A wider interval with no huge finite end."""
-    big = _LARGEST_EXP_ARGUMENT
-    if x.low > -big and x.high < big:
+    if x.is_within(_TAME):
         return x
+    big = _LARGEST_EXP_ARGUMENT
     low = big if x.low > big else -INFINITY if x.low < -big else x.low
     high = -big if x.high < -big else INFINITY if x.high > big else x.high
     return Interval(low, high, x.low_open, x.high_open)

@@ -14,6 +14,8 @@ LARGEST_EXPONENT = 2**17
 HUGE = Fraction(1 << LARGEST_EXPONENT)
 TINY = 1 / HUGE
 
+# A longer number is written with an exponent.
+_PLAIN_DIGITS = 16
 _LARGEST_FLOAT = Fraction(sys.float_info.max)
 _FORMAT = re.compile(r"((?:.?[<>^])?(?:[1-9]\d*)?)(?:\.(\d+))?([efg%]?)")
 
@@ -144,6 +146,8 @@ def format_rounded(value: End, places: int, kind: str, rounding: str) -> str:
 def exact_text(value: Fraction) -> str:
     """Text that reads back as exactly `value`: a decimal if there is one, else a quotient."""
     numerator, denominator = value.numerator, value.denominator
+    if denominator == 1 and abs(numerator) < 10**_PLAIN_DIGITS:
+        return str(numerator)
     if pow(10, denominator.bit_length(), denominator):
         return f"{Decimal(numerator)}/{Decimal(denominator)}"
     return decimal_down(value, numerator.bit_length() + denominator.bit_length() + 1)
@@ -157,6 +161,6 @@ def _decimal(value: End, digits: int, rounding: str) -> str:
     context = Context(prec=digits, rounding=rounding, Emax=MAX_EMAX, Emin=MIN_EMIN)
     quotient = context.divide(Decimal(value.numerator), Decimal(value.denominator))
     shortest = context.normalize(quotient)
-    if -5 < shortest.adjusted() < 16:
+    if -5 < shortest.adjusted() < _PLAIN_DIGITS:
         return format(shortest, "f")
     return format(shortest, "e").replace("e+", "e")

@@ -9,34 +9,28 @@ import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import reduce
+from typing import Final
 
-from verifybound.core.rigor.balls import (
-    arb,
-    end_down,
-    end_up,
-    fmpq,
-    fraction,
-    rational,
-    working_bits,
-)
+from verifybound.core.rigor.balls import arb, ctx, end_down, end_up, fmpq, fraction, rational
 from verifybound.core.rigor.enclosure import Enclosure, End
 
 Point = fmpq | arb
 
 INFINITY = arb.pos_inf()
 MINUS_INFINITY = arb.neg_inf()
-_ZERO = fmpq(0)
+_ZERO, _ONE, _BALL_OF_ZERO = fmpq(0), fmpq(1), arb(0)
+_EXACT_FOR_EACH_BIT = 32
 
 
 def longest_exact_bits() -> int:
     """A longer rational becomes a ball. It grows with the precision, as a tie may need it."""
-    return 32 * working_bits()
+    return _EXACT_FOR_EACH_BIT * ctx.prec
 
 
 def down(value: Point) -> Point:
     """An exact point at or below everything in `value`."""
     if isinstance(value, fmpq):
-        if value.height_bits() <= longest_exact_bits():
+        if value.height_bits() <= _EXACT_FOR_EACH_BIT * ctx.prec:
             return value
         value = arb(value)
     return value.lower() if value.is_finite() else MINUS_INFINITY
@@ -45,7 +39,7 @@ def down(value: Point) -> Point:
 def up(value: Point) -> Point:
     """An exact point at or above everything in `value`."""
     if isinstance(value, fmpq):
-        if value.height_bits() <= longest_exact_bits():
+        if value.height_bits() <= _EXACT_FOR_EACH_BIT * ctx.prec:
             return value
         value = arb(value)
     return value.upper() if value.is_finite() else INFINITY
@@ -81,13 +75,22 @@ def _rational(point: Point, outward: Callable[[arb], End]) -> fmpq | None:
 class Interval:
     """A set that contains every value of a quantity. Its predicates are True only if certain."""
 
-    __slots__ = ("high", "high_open", "low", "low_open")
+    __slots__ = ("_high_sign", "_low_sign", "high", "high_open", "low", "low_open")
 
     def __init__(self, low: Point, high: Point, low_open: bool = False, high_open: bool = False):
-        self.low = low
-        self.high = high
-        self.low_open = low_open
-        self.high_open = high_open
+        self.low: Final = low
+        self.high: Final = high
+        self.low_open: Final = low_open
+        self.high_open: Final = high_open
+        # Nearly every operation asks for these, and flint's comparisons are slow.
+        if isinstance(low, fmpq):
+            self._low_sign = 0 if not low else 1 if low.p > 0 else -1
+        else:
+            self._low_sign = 1 if low > _BALL_OF_ZERO else 0 if low >= _BALL_OF_ZERO else -1
+        if isinstance(high, fmpq):
+            self._high_sign = 0 if not high else 1 if high.p > 0 else -1
+        else:
+            self._high_sign = -1 if high < _BALL_OF_ZERO else 0 if high <= _BALL_OF_ZERO else 1
 
     @staticmethod
     def exactly(value: Fraction | int) -> "Interval":
@@ -126,23 +129,23 @@ class Interval:
 
     @property
     def is_nonnegative(self) -> bool:
-        return self.low >= 0
+        return self._low_sign >= 0
 
     @property
     def is_positive(self) -> bool:
-        return self.low > 0 or (self.low_open and self.low >= 0)
+        return self._low_sign > 0 or (self.low_open and self._low_sign == 0)
 
     @property
     def is_nonpositive(self) -> bool:
-        return self.high <= 0
+        return self._high_sign <= 0
 
     @property
     def is_negative(self) -> bool:
-        return self.high < 0 or (self.high_open and self.high <= 0)
+        return self._high_sign < 0 or (self.high_open and self._high_sign == 0)
 
     @property
     def is_zero(self) -> bool:
-        return self.low >= 0 and self.high <= 0
+        return self._low_sign >= 0 >= self._high_sign
 
     @property
     def is_nonzero(self) -> bool:
@@ -152,21 +155,29 @@ class Interval:
         return self._starts_within(other) and self._ends_within(other)
 
     def _starts_within(self, other: "Interval") -> bool:
-        if is_infinite(other.low) or self.low > other.low:
+        if self._low_sign > other._low_sign or is_infinite(other.low):
             return True
-        return self.low >= other.low and (self.low_open or not other.low_open)
+        if self._low_sign < other._low_sign:
+            return False
+        return self.low > other.low if other.low_open > self.low_open else self.low >= other.low
 
     def _ends_within(self, other: "Interval") -> bool:
-        if is_infinite(other.high) or self.high < other.high:
+        if self._high_sign < other._high_sign or is_infinite(other.high):
             return True
-        return self.high <= other.high and (self.high_open or not other.high_open)
+        if self._high_sign > other._high_sign:
+            return False
+        if other.high_open > self.high_open:
+            return self.high < other.high
+        return self.high <= other.high
 
     def meet(self, other: "Interval") -> "Interval | None":
         """A set that contains the intersection, or None if that is certainly empty."""
         first = self if self._starts_within(other) else other
         last = self if self._ends_within(other) else other
-        if first.low > last.high or (first.low >= last.high and (first.low_open or last.high_open)):
+        if first.low >= last.high and (first.low_open or last.high_open or first.low > last.high):
             return None
+        if first is last:
+            return first
         return Interval(first.low, last.high, first.low_open, last.high_open)
 
     def narrowed(self, other: "Interval") -> "Interval":
@@ -177,16 +188,15 @@ class Interval:
         return both
 
     def hull(self, other: "Interval") -> "Interval":
-        low, low_open = self._least_end(other)
-        negated_high, high_open = (-self)._least_end(-other)
-        return Interval(low, _negated(negated_high), low_open, high_open)
-
-    def _least_end(self, other: "Interval") -> tuple[Point, bool]:
-        if self._starts_within(other):
-            return other.low, other.low_open
-        if other._starts_within(self):
-            return self.low, self.low_open
-        return down(arb(self.low).min(arb(other.low))), False
+        first = other if self._starts_within(other) else self
+        last = other if self._ends_within(other) else self
+        low, low_open, high, high_open = first.low, first.low_open, last.high, last.high_open
+        # A rational and a ball that are very close may have no certain order.
+        if first is self and not other._starts_within(self):
+            low, low_open = down(arb(self.low).min(arb(other.low))), False
+        if last is self and not other._ends_within(self):
+            high, high_open = up(arb(self.high).max(arb(other.high))), False
+        return Interval(low, high, low_open, high_open)
 
     def ball(self) -> arb:
         """A ball that contains the interval. A wide one spills past the ends."""
@@ -226,37 +236,50 @@ class Interval:
         )
 
     def __sub__(self, other: "Interval") -> "Interval":
-        return self + -other
+        return Interval(
+            down(self.low - other.high),
+            up(self.high - other.low),
+            self.low_open or other.high_open,
+            self.high_open or other.low_open,
+        )
 
     def __mul__(self, other: "Interval") -> "Interval":
-        if not self.is_nonnegative:
-            if self.is_nonpositive:
-                return -(-self * other)
-            above, below = self._halves()
-            return (above * other).hull(below * other)
-        if not other.is_nonnegative:
-            return other * self
-        if self.is_zero or other.is_zero:
+        x, y = (self, other) if self._low_sign >= 0 else (other, self)
+        if x._low_sign < 0:
+            if x._high_sign <= 0 or y._high_sign <= 0:
+                return -x * -y
+            above, below = x._halves()
+            return (above * y).hull(-below * -y)
+        # From here on x ≥ 0, so each end of y is stretched by x.high, or shrunk by x.low.
+        if x._high_sign <= 0 or y._low_sign >= 0 >= y._high_sign:
             return ZERO
-        high, high_open = up(self.high * other.high), self.high_open or other.high_open
-        if self.low > 0 and other.low > 0:
-            low_open = self.low_open or other.low_open
-            return Interval(down(self.low * other.low), high, low_open, high_open)
-        return Interval(_ZERO, high, self.is_positive and other.is_positive, high_open)
+        if y._low_sign < 0:
+            low, low_open = down(x.high * y.low), x.high_open or y.low_open
+        elif x._low_sign and y._low_sign:
+            low, low_open = down(x.low * y.low), x.low_open or y.low_open
+        else:
+            low, low_open = _ZERO, x.is_positive and y.is_positive
+        if y._high_sign > 0:
+            high, high_open = up(x.high * y.high), x.high_open or y.high_open
+        elif x._low_sign and y._high_sign:
+            high, high_open = up(x.low * y.high), x.low_open or y.high_open
+        else:
+            high, high_open = _ZERO, x.is_positive and y.is_negative
+        return Interval(low, high, low_open, high_open)
 
     def __truediv__(self, other: "Interval") -> "Interval":
         return self * other.reciprocal()
 
     def reciprocal(self) -> "Interval":
         """Contains 1/x for every x here but zero."""
-        if self.is_zero or not (self.is_nonnegative or self.is_nonpositive):
+        if self._low_sign < 0:
+            return -(-self).reciprocal() if self._high_sign <= 0 else REALS
+        if self._high_sign <= 0:
             return REALS
-        if self.is_nonpositive:
-            return -(-self).reciprocal()
-        high = up(1 / self.low) if self.low > 0 else INFINITY
+        high = up(_ONE / self.low) if self._low_sign else INFINITY
         if is_infinite(self.high):
             return Interval(_ZERO, high, True, self.low_open)
-        return Interval(down(1 / self.high), high, self.high_open, self.low_open)
+        return Interval(down(_ONE / self.high), high, self.high_open, self.low_open)
 
     def _halves(self) -> tuple["Interval", "Interval"]:
         """The parts above and below zero, of an interval with zero inside."""
@@ -276,5 +299,5 @@ ONE = Interval.exactly(1)
 REALS = Interval(MINUS_INFINITY, INFINITY)
 POSITIVE = Interval(_ZERO, INFINITY, low_open=True)
 NONNEGATIVE = Interval(_ZERO, INFINITY)
-UNIT = Interval(_ZERO, fmpq(1))
-OPEN_UNIT = Interval(_ZERO, fmpq(1), True, True)
+UNIT = Interval(_ZERO, _ONE)
+OPEN_UNIT = Interval(_ZERO, _ONE, True, True)
