@@ -438,7 +438,7 @@ class Grammar:
         return found
 
     def _integral(self) -> Node:
-        words, ends = self._words, {}
+        words, ends = self._words, dict[str, Node]()
         self._has_integral = True
         while mark := words.take(*{"_", "^"} - ends.keys()):
             ends[mark] = self._script(self._limit)
