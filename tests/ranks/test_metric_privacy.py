@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from verifybound import InputError, drank
-from verifybound.ranks.draws import Plan, _noise
+from verifybound.ranks.draws import Plan
+from verifybound.ranks.noises import NOISES
 
 NOISE = "multivariate-laplace"
 
@@ -16,7 +17,7 @@ NOISE = "multivariate-laplace"
 def test_the_draws_have_the_stated_density(dimension):
     """Only the right density makes its likelihood ratio for a shift average 1."""
     plan = Plan(None, 1, 1, "noisy", NOISE, "mean", False, 0)
-    noise = _noise(plan, (0, 40_000), dimension, 2.0)
+    noise = NOISES[NOISE].draw(plan.generator((0, 40_000), 1), 2.0, (40_000, dimension))
     shift = np.full(dimension, 2 / math.sqrt(dimension))
     losses = (np.linalg.norm(noise, axis=1) - np.linalg.norm(noise - shift, axis=1)) / 2
     assert np.exp(losses).mean() == pytest.approx(1, abs=0.02)

@@ -56,7 +56,7 @@ def metric_epsilon(scale: Real, divisor: int) -> Enclosure:
 
     Section 9 of proofs/rank-filter/README.md.
     """
-    return _ratio(_point(Fraction(1)), scale, divisor)
+    return _ratio(Enclosure(Fraction(1), Fraction(1)), scale, divisor)
 
 
 def bounds_norms(bound: Enclosure, largest: Enclosure) -> Literal["met", "unmet", "undecided"]:
@@ -67,7 +67,8 @@ def bounds_norms(bound: Enclosure, largest: Enclosure) -> Literal["met", "unmet"
 
 def exactly(number: Real) -> Enclosure:
     """A rational number's enclosure is the number itself, however long it is."""
-    return number.enclosure(_BITS) if number.rational is None else _point(number.rational)
+    exact = number.rational
+    return number.enclosure(_BITS) if exact is None else Enclosure(exact, exact)
 
 
 def _ratio(length: Enclosure, scale: Real, divisor: int) -> Enclosure:
@@ -76,10 +77,6 @@ def _ratio(length: Enclosure, scale: Real, divisor: int) -> Enclosure:
         _quotient(length.lower, noise.upper * divisor),
         _quotient(length.upper, noise.lower * divisor),
     )
-
-
-def _point(value: End) -> Enclosure:
-    return Enclosure(value, value)
 
 
 def _quotient(length: End, noise: End) -> End:
@@ -91,7 +88,7 @@ def _quotient(length: End, noise: End) -> End:
 
 def _gaussian_epsilon(ratio: End, delta: Real) -> Enclosure:
     if ratio == 0 or isinstance(ratio, float):
-        return _point(ratio)
+        return Enclosure(ratio, ratio)
     with precision(_BITS):
         release = Term(Gaussian(Real.of(1 / ratio)).sampled(ALWAYS), 1)
         # One step has a closed form, so no grid is searched for.

@@ -9,11 +9,10 @@ from fractions import Fraction
 import numpy as np
 
 from verifybound.ranks.arrays import Floats, Integers
-from verifybound.ranks.index import build_planes, query_chunks
+from verifybound.ranks.index import build_planes, query_chunks, run_tasks
 from verifybound.runtime.compiled import kernel_level
 from verifybound.runtime.compiled._ranks import Index, Planes, Stop
 from verifybound.runtime.progress import Progress
-from verifybound.runtime.threads import in_threads
 
 # Covers the few roundings of the pruning test many times over.
 _ROUNDING_MARGIN = 2.0**-40
@@ -49,7 +48,8 @@ def farthest_pair(
     if not is_l2 and matrix.shape[1] in _PLANE_COLUMNS and len(chunks) > 1:
         kept = slice(search.partner_count(search.radii[:1])[0])
         search.planes = build_planes(index, matrix, search.rows[kept], search.radii[kept], threads)
-    with closing(in_threads(search.scan, chunks, threads, search.stop.set)) as scanned:
+    values = len(matrix) * matrix.size
+    with closing(run_tasks(search.scan, chunks, values, threads, search.stop.set)) as scanned:
         for chunk, found in zip(chunks, scanned, strict=True):
             search.best = min(search.best, found, key=FarthestPair.order)
             done += float(partners[chunk].sum())

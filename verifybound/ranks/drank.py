@@ -13,12 +13,13 @@ from verifybound.core.rigor.real import Real
 from verifybound.inputs.options import read_confidence, read_seed
 from verifybound.ranks.arrays import Floats, real_matrix
 from verifybound.ranks.budget import Budget, bounds_norms, exactly
-from verifybound.ranks.draws import NOISES, Plan
+from verifybound.ranks.draws import Plan
 from verifybound.ranks.embeddings import Embeddings, read_vectors
 from verifybound.ranks.lexicon import WordList
+from verifybound.ranks.noises import NOISES, Noise
 from verifybound.ranks.results import DrankResult
 from verifybound.ranks.study import Study
-from verifybound.ranks.subject import EmbeddingsLike, Subject, read_subject
+from verifybound.ranks.subject import EmbeddingsLike, Subject, read_embeddings, read_subject
 from verifybound.ranks.vocabulary import METRICS, read_choice
 from verifybound.runtime import limits
 from verifybound.runtime.compiled._ranks import default_rounding
@@ -83,25 +84,19 @@ def drank(
     sizes = _read_batch_sizes(batch_size)
     scales = _read_scales(scale, sizes, target, vectors)
     goal = None if target is None else read_number(target, "target", within="[0,1]")
-    level = read_confidence(confidence)
-    failure_chance = _failure_chance(level)
-    bound, given_delta = _read_budget_options(noise, norm_bound, delta)
+    level, kind = read_confidence(confidence), NOISES[noise]
+    if (failure_chance := float(1 - level.enclosure().upper)) < limits.LEAST_RANK_RISK:
+        raise InputError("confidence must be at most 1 - 1e-30")
+    bound, given_delta = _read_budget_options(kind, norm_bound, delta)
     kept = None if first is None else read_integer(first, "first", least=1)
     repeats = None if trials is None else read_integer(trials, "trials", least=1, most=limits.RANKS)
     key = read_seed(seed)
     if vectors is not None and (sizes != [1] or prefixes or repeats or bound or given_delta):
         raise InputError("vectors are ranked as they are, with no noise, mixing or trials")
 
-    subject = read_subject(
-        embeddings,
-        metric=None if metric is None else read_choice(metric, "metric", METRICS),
-        text=text,
-        tokens=tokens,
-        first=kept,
-        tensor=tensor,
-        tokenizer=tokenizer,
-        threads=threads,
-    )
+    metric = None if metric is None else read_choice(metric, "metric", METRICS)
+    found = read_embeddings(embeddings, tensor, tokenizer)
+    subject = read_subject(embeddings, found, metric, text, tokens, kept, threads)
     positions = _SAMPLED_POSITIONS if subject.rows is None else len(subject.rows)
     own = None if vectors is None else _read_own_vectors(vectors, subject)
     repeats = repeats or (-(-_USUAL_DRAWS // positions) if own is None else len(own) // positions)
@@ -110,9 +105,7 @@ def drank(
     limits.require_at_most(settings * positions * repeats, limits.RANKS, "the number of ranks")
 
     plan = Plan(subject.rows, positions, repeats, variant, noise, mixing, bool(prefixes), key)
-    basis = (
-        _budget(subject, noise, bound, given_delta, progress) if budget and own is None else None
-    )
+    basis = _budget(subject, kind, bound, given_delta, progress) if budget and own is None else None
     study = Study(subject, plan, basis, failure_chance, executor or Executor())
     result = _described(study, kept, level, text)
     if own is not None:
@@ -143,19 +136,17 @@ def _read_scales(
 
 
 def _read_budget_options(
-    noise: str, norm_bound: NumberLike | None, delta: NumberLike | None
+    noise: Noise, norm_bound: NumberLike | None, delta: NumberLike | None
 ) -> tuple[Real | None, Real | None]:
-    if noise != "laplace" and norm_bound is not None:
+    if norm_bound is not None and not noise.has_closed_form:
         raise InputError(
             "norm_bound is for the closed form, which is for independent Laplace noise"
         )
-    if noise == "gaussian":
+    if noise.has_delta:
         return None, read_number("1e-5" if delta is None else delta, "delta", within="(0,1)")
     if delta is not None:
         raise InputError("delta is for Gaussian noise: Laplace noise has δ = 0")
-    if norm_bound is None:
-        return None, None
-    return read_number(norm_bound, "norm_bound", within="(0,inf)"), None
+    return None if norm_bound is None else read_number(norm_bound, "norm_bound", "(0,inf)"), None
 
 
 def _read_own_vectors(vectors: ArrayLike | PathLike, subject: Subject) -> Floats:
@@ -189,23 +180,15 @@ def _refuse_other_words(vectors: Embeddings, subject: Subject, tokens: list[int]
             )
 
 
-def _failure_chance(confidence: Real) -> float:
-    chance = float(1 - confidence.enclosure().upper)
-    if chance < limits.LEAST_RANK_RISK:
-        raise InputError("confidence must be at most 1 - 1e-30")
-    return chance
-
-
 def _budget(
-    subject: Subject, noise: str, bound: Real | None, delta: Real | None, progress: Progress
+    subject: Subject, noise: Noise, bound: Real | None, delta: Real | None, progress: Progress
 ) -> Budget:
-    threads = subject.shipment.threads
-    vocabulary = subject.vocabulary.with_metric("l1" if noise == "laplace" else "l2")
-    a, b = vocabulary.diameter_pair(threads=threads, progress=progress)
+    vocabulary = subject.vocabulary.with_metric(noise.norm)
+    a, b = vocabulary.diameter_pair(threads=subject.shipment.threads, progress=progress)
     pair = int(subject.kept[a]), int(subject.kept[b])
     names = (subject.decode([a]) or "", subject.decode([b]) or "") if subject.has_text else None
     budget = Budget(vocabulary.metric, vocabulary.diameter(), pair, names, delta)
-    if noise != "laplace":
+    if not noise.has_closed_form:
         return budget
     largest = vocabulary.largest_norm()
     assumed = largest if bound is None else exactly(bound)

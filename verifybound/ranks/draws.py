@@ -6,28 +6,23 @@ batch size, and on any number of workers.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from verifybound.ranks.arrays import Doubles, Floats, Integers
+from verifybound.ranks.noises import NOISES
 from verifybound.ranks.vocabulary import Vocabulary
 from verifybound.ranks.workers import Shipment
-
-NOISES = ("laplace", "gaussian", "multivariate-laplace")
 
 _MOST_DRAWS_PER_BLOCK = 1024
 _MOST_VALUES_PER_BLOCK = 2**22
 _TOKENS, _NOISE, _COMPANIONS = range(3)
 
-
-class Outcome(NamedTuple):
-    """One rank and one flag a draw, and the nearest tokens of the draws that are shown."""
-
-    ranks: Integers
-    recovered: NDArray[np.bool_]
-    decoded: Integers
+# One rank and one flag a draw, and the nearest tokens of the first trial's draws.
+Outcome = tuple[Integers, NDArray[np.bool_], Integers]
+# The first draw, and the one past the last.
+Block = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,32 +40,34 @@ class Plan:
     # Plans that differ only in this have independent draws.
     stream: int = 0
 
-    def blocks(self, dimension: int) -> list[tuple[int, int]]:
+    def blocks(self, dimension: int) -> list[Block]:
         size = max(1, min(_MOST_DRAWS_PER_BLOCK, _MOST_VALUES_PER_BLOCK // dimension))
         count = self.positions * self.trials
         return [(first, min(first + size, count)) for first in range(0, count, size)]
 
-    def generator(self, block: tuple[int, int], purpose: int) -> np.random.Generator:
+    def generator(self, block: Block, purpose: int) -> np.random.Generator:
         key = (self.stream, purpose, block[0])
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
 
-    def tokens(self, block: tuple[int, int], vocabulary_size: int) -> Integers:
-        if self.rows is None:
-            return self.generator(block, _TOKENS).integers(
-                vocabulary_size, size=block[1] - block[0]
-            )
-        return self.rows[np.arange(*block) % self.positions]
+    def tokens(self, block: Block, vocabulary_size: int) -> Integers:
+        if self.rows is not None:
+            return self.rows[np.arange(*block) % self.positions]
+        return self.generator(block, _TOKENS).integers(vocabulary_size, size=block[1] - block[0])
+
+    def shown(self, block: Block) -> int:
+        """How many of the block's draws, at most, are the first trial's of given tokens."""
+        return 0 if self.rows is None else max(0, self.positions - block[0])
 
 
 def run_block(
-    shipment: Shipment, plan: Plan, task: tuple[float, tuple[int, ...], tuple[int, int]]
-) -> list[tuple[Integers, NDArray[np.bool_], Integers]]:
+    shipment: Shipment, plan: Plan, task: tuple[float, tuple[int, ...], Block]
+) -> list[Outcome]:
     """The outcome of one block at one scale, for each of the rising batch sizes."""
     scale, batch_sizes, block = task
     vocabulary = shipment.open()
     tokens = plan.tokens(block, len(vocabulary))
-    shown = 0 if plan.rows is None else max(0, plan.positions - block[0])
-    noise = _noise(plan, block, vocabulary.dimension, scale)
+    shape, draw = (len(tokens), vocabulary.dimension), NOISES[plan.noise].draw
+    noise = draw(plan.generator(block, _NOISE), scale, shape) if scale else 0.0
     largest = np.zeros(len(tokens), np.int64)
     outcomes = []
     for size, total in _running_sums(plan, block, vocabulary, tokens, batch_sizes[-1]):
@@ -78,9 +75,8 @@ def run_block(
         if not (is_wanted or plan.prefixes):
             continue
         vectors = (total / size if plan.mixing == "mean" and size > 1 else total) + noise
-        ranks, recovered, decoded = rank_outcome(
-            vocabulary, vectors, tokens, plan.variant, shown * is_wanted, shipment.threads
-        )
+        shown = plan.shown(block) * is_wanted
+        ranks, recovered, decoded = rank_outcome(shipment, vectors, tokens, plan.variant, shown)
         largest = np.maximum(largest, ranks) if plan.prefixes else ranks
         if is_wanted:
             outcomes.append((largest, recovered, decoded))
@@ -88,22 +84,18 @@ def run_block(
 
 
 def rank_outcome(
-    vocabulary: Vocabulary,
-    vectors: Floats,
-    tokens: Integers,
-    variant: str,
-    shown: int,
-    threads: int | None,
+    shipment: Shipment, vectors: Floats, tokens: Integers, variant: str, shown: int
 ) -> Outcome:
+    vocabulary, threads = shipment.open(), shipment.threads
     if variant == "noisy":
         ranks, recovered = vocabulary.ranks_and_recovered(vectors, tokens, threads=threads)
         decoded, lost = tokens[:shown].copy(), np.flatnonzero(~recovered[:shown])
         decoded[lost] = vocabulary.nearest(vectors[lost], threads=threads)
-        return Outcome(ranks, recovered, decoded)
+        return ranks, recovered, decoded
     decoded = vocabulary.nearest(vectors, threads=threads)
     ranks, lost = np.zeros(len(tokens), np.int64), np.flatnonzero(decoded != tokens)
     ranks[lost] = vocabulary.ranks(vocabulary.matrix[tokens[lost]], decoded[lost], threads=threads)
-    return Outcome(ranks, decoded == tokens, decoded[:shown])
+    return ranks, decoded == tokens, decoded[:shown]
 
 
 def rank_distances(ranks: Integers, variant: str, vocabulary_size: int) -> Doubles:
@@ -112,22 +104,8 @@ def rank_distances(ranks: Integers, variant: str, vocabulary_size: int) -> Doubl
     return np.asarray(scaled / vocabulary_size, np.float64)
 
 
-def _noise(plan: Plan, block: tuple[int, int], dimension: int, scale: float) -> Doubles | float:
-    if scale == 0:
-        return 0.0
-    generator, shape = plan.generator(block, _NOISE), (block[1] - block[0], dimension)
-    if plan.noise == "gaussian":
-        return scale * generator.standard_normal(shape)
-    if plan.noise == "multivariate-laplace":
-        directions = generator.standard_normal(shape)
-        lengths = generator.gamma(dimension, size=(shape[0], 1))
-        directions *= scale * lengths / np.linalg.norm(directions, axis=1, keepdims=True)
-        return directions
-    return generator.laplace(0, scale, shape)
-
-
 def _running_sums(
-    plan: Plan, block: tuple[int, int], vocabulary: Vocabulary, tokens: Integers, most: int
+    plan: Plan, block: Block, vocabulary: Vocabulary, tokens: Integers, most: int
 ) -> Iterator[tuple[int, Doubles]]:
     """Each token's vector, and then its sum with one more uniformly drawn token at a time."""
     generator, matrix = plan.generator(block, _COMPANIONS), vocabulary.matrix

@@ -120,7 +120,7 @@ def _locate(source: PathLike) -> Path | models.Model:
     if os.path.isdir(text):  # noqa: PTH112
         return models.FolderModel(path)
     is_local = os.path.lexists(text) or not isinstance(source, str)
-    if is_local or path.suffix.lower() in _FILE_SUFFIXES or not models.is_model_name(text):
+    if is_local or path.suffix.lower() in _FILE_SUFFIXES or not models.MODEL_NAME.fullmatch(text):
         return path
     return models.HubModel(text)
 
@@ -136,9 +136,8 @@ def _of_model(matrix: NDArray[Any], tensor: str, model: models.Model, is_guess: 
 def _read_file(path: Path, tensor: str | None) -> Embeddings:
     start, suffix = _first_bytes(path), path.suffix.lower()
     if suffix == ".safetensors":
-        read = _of_model(
-            *tensors.read_safetensors(path, tensor), models.FolderModel(path.parent), tensor is None
-        )
+        matrix, name = tensors.read_safetensors(path, tensor)
+        read = _of_model(matrix, name, models.FolderModel(path.parent), tensor is None)
         return replace(read, source=str(path))
     is_npy = start.startswith(b"\x93NUMPY")
     if not is_npy and (suffix in _PICKLE_SUFFIXES or start.startswith(b"\x80")):

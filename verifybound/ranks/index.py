@@ -1,11 +1,14 @@
 """Prepares a matrix for the kernel, and cuts its queries into chunks."""
 
+import math
+from collections.abc import Callable, Generator, Sequence
+
 import numpy as np
 
 from verifybound.ranks.arrays import Doubles, Floats, Integers
 from verifybound.runtime.compiled import kernel_level
 from verifybound.runtime.compiled._ranks import PLANE_LEVELS, Index, Planes
-from verifybound.runtime.threads import in_threads
+from verifybound.runtime.threads import Result, Task, in_threads
 
 _LARGEST_CODE = 127
 _SAMPLED_VALUES = 2**19
@@ -21,6 +24,7 @@ _PLANE_STEP = 0.6
 _PANEL = 64
 _MOST_QUERIES_PER_CHUNK = 512
 _MOST_VALUES_PER_CHUNK = 2**20
+_LEAST_VALUES_FOR_THREADS = 2**20
 
 
 def build_index(matrix: Floats, metric: str, threads: int) -> Index:
@@ -31,7 +35,7 @@ def build_index(matrix: Floats, metric: str, threads: int) -> Index:
     index = Index(matrix, metric, origin, least, most, codes_per_unit)
     level, step = kernel_level(), max(1, 8 * _MOST_VALUES_PER_CHUNK // matrix.shape[1])
     firsts = range(0, len(matrix), step)
-    list(in_threads(lambda first: index.prepare(first, first + step, level), firsts, threads))
+    list(run_tasks(lambda at: index.prepare(at, at + step, level), firsts, matrix.size, threads))
     return index
 
 
@@ -41,8 +45,8 @@ def build_planes(
     """The step and the order decide only the speed."""
     with np.errstate(all="ignore"):
         gaps = _sample(matrix) - typical_vector(matrix)
-        usual = np.quantile(np.abs(gaps).mean(axis=1), 0.5, method="higher")
-    step = min(max(_PLANE_STEP * float(usual), 2.0**-900), 2.0**900)
+        usual = _quantile(np.abs(gaps).mean(axis=1), 0.5)
+    step = min(max(_PLANE_STEP * usual, 2.0**-900), 2.0**900)
     reaches = step * np.arange(1, PLANE_LEVELS + 1)
     filled = [(side >= reach).sum(axis=0) for reach in reaches for side in (gaps, -gaps)]
     order = np.argsort(-np.concatenate(filled), kind="stable").astype(np.uint32)
@@ -66,6 +70,19 @@ def query_chunks(count: int, columns: int, threads: int) -> list[slice]:
     return [slice(first, min(first + size, count)) for first in range(0, count, size)]
 
 
+def run_tasks(
+    work: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    values: int,
+    threads: int,
+    stop: Callable[[], None] = lambda: None,
+) -> Generator[Result, None, None]:
+    """As `in_threads`, unless the work reads so few `values` that a thread would cost more."""
+    if values < _LEAST_VALUES_FOR_THREADS:
+        return (work(task) for task in tasks)
+    return in_threads(work, tasks, threads, stop)
+
+
 def _directions(rows: Floats) -> Floats:
     with np.errstate(all="ignore"):
         scaled = rows / np.linalg.norm(rows.astype(np.float64), axis=1, keepdims=True)
@@ -83,7 +100,12 @@ def _code_box_reach(matrix: Floats, centre: Doubles) -> float:
         gaps = np.abs(_sample(matrix) - centre)
     # A few rows far from all the others are recomputed anyway: they must not widen the box.
     sizes = gaps.max(axis=1)
-    usual = float(np.quantile(sizes, 0.9, method="higher"))
+    usual = _quantile(sizes, 0.9)
     gaps = gaps[sizes / 4 <= usual] if usual else gaps
-    reach = float(np.quantile(gaps, 1 - _CLIPPED_SHARE, method="higher") or gaps.max() or 1)
+    reach = _quantile(gaps, 1 - _CLIPPED_SHARE) or float(gaps.max()) or 1
     return min(max(reach, 2.0**-990), 2.0**990)
+
+
+def _quantile(values: Floats, share: float) -> float:
+    place = math.ceil(share * (values.size - 1))
+    return float(np.partition(values, place, axis=None)[place])

@@ -4,8 +4,9 @@ import json
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from verifybound.inputs.files import read_text
 from verifybound.runtime.errors import InputError, quoted
@@ -14,12 +15,6 @@ from verifybound.runtime.extras import require_extra
 _ROW_NUMBER = re.compile(r"[0-9]{1,18}")
 _DIGIT_GROUP = re.compile(r"[0-9]+,0[0-9]+")
 _WORD = re.compile(r"\w+|\S")
-
-
-class Lexicon(Protocol):
-    def encode(self, text: str) -> list[int]: ...
-
-    def decode(self, tokens: Sequence[int]) -> str: ...
 
 
 def listed_rows(text: str, refusal: str) -> list[int]:
@@ -77,9 +72,8 @@ def tokenizer_size(path: Path) -> int:
         settings = json.loads(text)
         known = settings["model"]["vocab"]
         ids = [token["id"] for token in settings.get("added_tokens") or ()]
-        return 1 + int(
-            max(*ids, -1, *(known.values() if isinstance(known, dict) else [len(known) - 1]))
-        )
+        ids += known.values() if isinstance(known, dict) else [len(known) - 1]
+        return 1 + int(max(ids, default=-1))
     except (ValueError, TypeError, KeyError, RecursionError, OverflowError) as error:
         raise InputError(f"{path} is not a tokenizer.json") from error
 
@@ -99,10 +93,8 @@ class TokenizerFile:
             self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
         except Exception as error:  # tokenizers raises plain Exception
             raise InputError(f"{path} is not a tokenizer.json: {quoted(error, 100)}") from error
-        name = settings["model"].get("unk_token")
-        self._unknown = (
-            self._tokenizer.token_to_id(name) if name else settings["model"].get("unk_id")
-        )
+        name, number = map(settings["model"].get, ("unk_token", "unk_id"))
+        self._unknown = self._tokenizer.token_to_id(name) if name else number
 
     def encode(self, text: str) -> list[int]:
         tokens = self._encode(text)
@@ -113,15 +105,11 @@ class TokenizerFile:
 
     def decode(self, tokens: Sequence[int]) -> str:
         # Some matrices are padded with rows that the tokenizer has no name for.
-        parts: list[str] = []
-        named: list[int] = []
-        for token in tokens:
-            if self._tokenizer.id_to_token(token) is None:
-                parts += [self._decode(named), f"<{token}>"]
-                named = []
-            else:
-                named.append(token)
-        return "".join([*parts, self._decode(named)])
+        runs = groupby(tokens, lambda token: self._tokenizer.id_to_token(token) is not None)
+        return "".join(
+            self._decode([*run]) if is_named else "".join(f"<{token}>" for token in run)
+            for is_named, run in runs
+        )
 
     def _decode(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens, skip_special_tokens=False))
@@ -131,3 +119,6 @@ class TokenizerFile:
             return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
         except Exception as error:
             raise InputError(f"cannot split the text into tokens: {quoted(error, 100)}") from error
+
+
+Lexicon = RowNumbers | WordList | TokenizerFile

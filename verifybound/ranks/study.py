@@ -12,8 +12,9 @@ from verifybound.core.rigor.real import Real
 from verifybound.estimates.betting import mean_estimate
 from verifybound.ranks.arrays import Doubles, Floats, Integers
 from verifybound.ranks.budget import Budget, metric_epsilon
-from verifybound.ranks.draws import Outcome, Plan, rank_distances, rank_outcome, run_block
+from verifybound.ranks.draws import Block, Outcome, Plan, rank_distances, rank_outcome, run_block
 from verifybound.ranks.least_noise import least_scale
+from verifybound.ranks.noises import NOISES
 from verifybound.ranks.results import DrankRow, NoiseSearch, Table
 from verifybound.ranks.subject import Subject
 from verifybound.runtime.executor import Executor
@@ -51,7 +52,7 @@ class Study:
             (by_size,) = self._outcomes([float(scale)], [size], no_progress)
             steps += 1
             progress(steps, max(steps + 1, _USUAL_SEARCH_STEPS * len(batch_sizes)))
-            return float(self._distances(by_size[size].ranks).mean())
+            return float(self._distances(by_size[size][0]).mean())
 
         fresh = replace(self, plan=replace(self.plan, stream=1))
         searches = []
@@ -70,15 +71,10 @@ class Study:
         return tuple(searches), tuple(rows)
 
     def rank_vectors(self, vectors: Floats, progress: Progress) -> DrankRow:
-        subject, plan, outcomes = self.subject, self.plan, []
-        for block in plan.blocks(subject.vocabulary.dimension):
-            tokens = plan.tokens(block, len(subject.vocabulary))
-            shown, part = max(0, plan.positions - block[0]), vectors[slice(*block)]
-            outcomes.append(
-                rank_outcome(
-                    subject.vocabulary, part, tokens, plan.variant, shown, subject.shipment.threads
-                )
-            )
+        shipment, plan, outcomes = self.subject.shipment, self.plan, []
+        for block in self._blocks():
+            part, tokens = vectors[slice(*block)], plan.tokens(block, len(self.subject.kept))
+            outcomes.append(rank_outcome(shipment, part, tokens, plan.variant, plan.shown(block)))
             progress(block[1], len(vectors))
         return self._row(None, None, self._tokens(), _joined(outcomes))
 
@@ -86,29 +82,28 @@ class Study:
         self, scales: Sequence[float], batch_sizes: Sequence[int], progress: Progress
     ) -> Iterator[dict[int, Outcome]]:
         """For each scale in turn, the outcome of every batch size."""
-        sizes = tuple(sorted(set(batch_sizes)))
-        blocks = self.plan.blocks(self.subject.vocabulary.dimension)
+        sizes, blocks = tuple(sorted(set(batch_sizes))), self._blocks()
         tasks = [(scale, sizes, block) for scale in scales for block in blocks]
         work = partial(run_block, self.subject.shipment, self.plan)
         results = self.executor.map(work, tasks, progress)
         while parts := list(islice(results, len(blocks))):
-            yield {
-                size: _joined([Outcome(*part[place]) for part in parts])
-                for place, size in enumerate(sizes)
-            }
+            yield dict(zip(sizes, map(_joined, zip(*parts, strict=True)), strict=True))
+
+    def _blocks(self) -> list[Block]:
+        return self.plan.blocks(self.subject.vocabulary.dimension)
 
     def _tokens(self) -> Table:
-        vocabulary = self.subject.vocabulary
-        blocks = self.plan.blocks(vocabulary.dimension)
-        rows = np.concatenate([self.plan.tokens(block, len(vocabulary)) for block in blocks])
-        return self._table(self.subject.kept[rows])
+        kept = self.subject.kept
+        rows = [self.plan.tokens(block, len(kept)) for block in self._blocks()]
+        return self._table(kept[np.concatenate(rows)])
 
     def _row(
         self, scale: Real | None, size: int | None, tokens: Table, outcome: Outcome
     ) -> DrankRow:
+        ranks, recovered, decoded = outcome
         epsilon = closed_form = per_distance = None
         divisor = size if self.plan.mixing == "mean" else 1
-        if scale and divisor and self.plan.noise == "multivariate-laplace":
+        if scale and divisor and NOISES[self.plan.noise].has_metric_epsilon:
             per_distance = metric_epsilon(scale, divisor)
         if self.budget and scale and divisor:
             epsilon = self.budget.epsilon(scale, divisor)
@@ -116,14 +111,14 @@ class Study:
         return DrankRow(
             scale=scale,
             batch_size=size,
-            estimate=mean_estimate(self._distances(outcome.ranks), self.failure_chance),
-            recovered=float(outcome.recovered.mean()),
+            estimate=mean_estimate(self._distances(ranks), self.failure_chance),
+            recovered=float(recovered.mean()),
             epsilon=epsilon,
             closed_form=closed_form,
-            decoded_text=self.subject.decode(outcome.decoded),
-            decoded=tuple(self.subject.kept[outcome.decoded].tolist()),
+            decoded_text=self.subject.decode(decoded),
+            decoded=tuple(self.subject.kept[decoded].tolist()),
             tokens=tokens,
-            ranks=self._table(outcome.ranks),
+            ranks=self._table(ranks),
             metric_epsilon=per_distance,
         )
 
@@ -139,4 +134,5 @@ class Study:
 
 
 def _joined(outcomes: Sequence[Outcome]) -> Outcome:
-    return Outcome(*(np.concatenate(parts) for parts in zip(*outcomes, strict=True)))
+    ranks, recovered, decoded = map(np.concatenate, zip(*outcomes, strict=True))
+    return ranks, recovered, decoded

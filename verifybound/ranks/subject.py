@@ -41,16 +41,13 @@ class Subject:
 
 def read_subject(
     source: EmbeddingsLike,
-    *,
+    embeddings: Embeddings,
     metric: str | None,
     text: str | None,
     tokens: ArrayLike | None,
     first: int | None,
-    tensor: str | None,
-    tokenizer: PathLike | None,
     threads: int | None,
 ) -> Subject:
-    embeddings = read_embeddings(source, tensor, tokenizer)
     every = isinstance(tokens, str) and tokens == "all" and text is None
     chosen = None if every else read_tokens(embeddings, text, tokens)
     if chosen is not None and len(chosen) == 0:
@@ -66,9 +63,8 @@ def read_subject(
     else:
         matrix = embeddings.matrix if is_whole else embeddings.matrix[kept]
         vocabulary = Vocabulary(matrix, metric, threads=threads, copy=False)
-    recipe = None
-    if isinstance(source, str | os.PathLike):
-        recipe = Recipe.of(embeddings, None if is_whole else kept)
+    is_file = isinstance(source, str | os.PathLike)
+    recipe = Recipe.of(embeddings, None if is_whole else kept) if is_file else None
     if every:
         chosen = kept
     rows = None if chosen is None else np.searchsorted(kept, chosen).astype(np.int64)

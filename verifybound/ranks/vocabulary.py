@@ -1,8 +1,9 @@
 """A matrix of token vectors, prepared once for exact searches."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from contextlib import closing
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,18 +20,18 @@ from verifybound.ranks.arrays import (
     row_numbers,
 )
 from verifybound.ranks.diameter import FarthestPair, farthest_pair, largest_norm
-from verifybound.ranks.index import build_index, query_chunks
+from verifybound.ranks.index import build_index, query_chunks, run_tasks
 from verifybound.runtime.compiled import kernel_level
 from verifybound.runtime.compiled._ranks import Index, Stop, default_rounding
 from verifybound.runtime.errors import InputError, quoted
 from verifybound.runtime.progress import Progress, no_progress
-from verifybound.runtime.threads import in_threads, thread_count
+from verifybound.runtime.threads import thread_count
 
 METRICS = ("l1", "l2", "cosine")
 _ROOT_BITS = 192
 
 
-def read_choice(value: object, name: str, choices: tuple[str, ...]) -> str:
+def read_choice(value: object, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value.lower() not in choices:
         raise InputError(f"{name} must be {' or '.join(choices)}, got {quoted(value)}")
     return value.lower()
@@ -79,7 +80,7 @@ class Vocabulary:
         return f"<Vocabulary of {len(self):,} tokens by {self.dimension:,}, {self._metric}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._matrix, self._metric, self._threads)
+        return partial(Vocabulary, threads=self._threads, copy=False), (self._matrix, self._metric)
 
     @property
     def matrix(self) -> Floats:
@@ -125,31 +126,18 @@ class Vocabulary:
         progress: Progress = no_progress,
     ) -> tuple[Integers, NDArray[np.bool_]]:
         """The ranks, and from the same pass whether each target is its query's `nearest`."""
-        checked, rows, level = self._queries(queries), self._rows(), kernel_level()
-        tokens = row_numbers(targets, "targets", len(self))
+        checked, tokens = self._queries(queries), row_numbers(targets, "targets", len(self))
         if len(tokens) != len(checked):
             raise InputError(f"there are {len(checked)} queries but {len(tokens)} targets")
-
-        def scan(chunk: slice, stop: Stop) -> Integers:
-            return self._index.ranks(_doubles(checked[chunk]), rows, tokens[chunk], stop, level)
-
-        counts = np.zeros((2, len(checked)), np.int64)
-        self._fill(counts, scan, threads, progress)
-        return counts[0], counts[0] + counts[1] == 0
+        closer, tied_before = self._scan(checked, tokens, threads, progress)
+        return closer, closer + tied_before == 0
 
     @default_rounding()
     def nearest(
         self, queries: ArrayLike, *, threads: int | None = None, progress: Progress = no_progress
     ) -> Integers:
         """For each query, the closest row: the lowest index among equals."""
-        checked, rows, level = self._queries(queries), self._rows(), kernel_level()
-
-        def scan(chunk: slice, stop: Stop) -> Integers:
-            return self._index.nearest(_doubles(checked[chunk]), rows, stop, level)
-
-        found = np.zeros(len(checked), np.int64)
-        self._fill(found, scan, threads, progress)
-        return found
+        return self._scan(self._queries(queries), None, threads, progress)[0]
 
     def diameter(
         self, *, threads: int | None = None, progress: Progress = no_progress
@@ -174,9 +162,8 @@ class Vocabulary:
         self._require_norm()
         count = self._thread_count(threads)
         if self._farthest is None:
-            self._farthest = farthest_pair(
-                self._index, self._matrix, self._metric == "l2", count, progress
-            )
+            is_l2 = self._metric == "l2"
+            self._farthest = farthest_pair(self._index, self._matrix, is_l2, count, progress)
         return self._farthest
 
     def _require_norm(self) -> None:
@@ -198,30 +185,25 @@ class Vocabulary:
             )
         return checked
 
-    def _rows(self) -> Integers:
-        return np.arange(len(self), dtype=np.int64)
-
     def _thread_count(self, threads: int | None) -> int:
         return thread_count(self._threads if threads is None else threads)
 
-    def _fill(
-        self,
-        results: Integers,
-        scan: Callable[[slice, Stop], Integers],
-        threads: int | None,
-        progress: Progress,
-    ) -> None:
-        count, threads = results.shape[-1], self._thread_count(threads)
-        chunks, stop = query_chunks(count, self.dimension, threads), Stop()
-        with closing(in_threads(lambda c: scan(c, stop), chunks, threads, stop.set)) as scanned:
-            for chunk, found in zip(chunks, scanned, strict=True):
-                results[..., chunk] = found
+    def _scan(
+        self, queries: Floats, targets: Integers | None, threads: int | None, progress: Progress
+    ) -> tuple[Integers, Integers]:
+        """The two counts of `Index.ranks`, or with no targets the nearest rows in place of each."""
+        count, threads, level = len(queries), self._thread_count(threads), kernel_level()
+        rows, stop = np.arange(len(self), dtype=np.int64), Stop()
+
+        def scan(chunk: slice) -> Integers:
+            part = np.require(queries[chunk], np.float64, ["C", "A", "E"])
+            if targets is None:
+                return self._index.nearest(part, rows, stop, level)
+            return self._index.ranks(part, rows, targets[chunk], stop, level)
+
+        found, chunks = np.zeros((2, count), np.int64), query_chunks(count, self.dimension, threads)
+        with closing(run_tasks(scan, chunks, count * self._matrix.size, threads, stop.set)) as done:
+            for chunk, counts in zip(chunks, done, strict=True):
+                found[:, chunk] = counts
                 progress(chunk.stop, count)
-
-
-def _doubles(queries: NDArray[Any]) -> Floats:
-    return np.require(queries, np.float64, ["C", "A", "E"])
-
-
-def _restore(matrix: Floats, metric: str, threads: int | None) -> Vocabulary:
-    return Vocabulary(matrix, metric, threads=threads, copy=False)
+        return found[0], found[1]

@@ -54,47 +54,34 @@ def audit_sgld_page(audit: SgldAudit, verbose: bool = False) -> Page:
         ],
     )
     if verbose or any(result.exceeds_reduction for result in results):
-        page.table(
-            ["order", "estimate", "certified in one dimension", "exceeded"],
-            [
-                (
-                    r.order,
-                    f"{r.estimate.value:.6g}",
-                    certified_text(r.reduction),
-                    "YES" if r.exceeds_reduction else "not seen",
-                )
-                for r in results
-            ],
-        )
+        headers = ["order", "estimate", "certified in one dimension", "exceeded"]
+        page.table(headers, map(_reduction_cells, results))
     add_effective(page, "order", [(r.order, r.estimate) for r in results], verbose)
     if any(result.finding == "violated" and result.hypotheses != "met" for result in results):
         page.paragraph("Where its hypotheses are not met, Lemma 1 claims nothing.")
     own = f"row {step.record} against the rest, in {plural(step.dimension, 'dimension')}"
     worst = _WORST_CASES[step.divide_by] if verbose else "the built-in worst case"
+    gradients = worst if step.record is None else own
     rate, noise = _short(step.run.sample_rate), _short(step.noise_multiplier)
     fields: Fields = [
         ("finding", audit.finding),
-        (
-            "one step",
-            f"Poisson rate {rate}, noise multiplier {noise}",
-        ),
-        (
-            "gradients",
-            f"{worst if step.record is None else own}, over the {step.divide_by} batch size",
-        ),
+        ("one step", f"Poisson rate {rate}, noise multiplier {noise}"),
+        ("gradients", f"{gradients}, over the {step.divide_by} batch size"),
         direction_field(audit.reverse),
     ]
     if verbose:
-        fields += [
-            ("gradient bound", _short(step.gradient_bound)),
-            ("step size", _short(step.step_size)),
-        ]
+        fields.append(("gradient bound", _short(step.gradient_bound)))
+        fields.append(("step size", _short(step.step_size)))
         fields += [*run_fields(step.run), ("estimated", _estimand(audit))]
     elif not audit.enumerated:
-        fields.append(
-            ("biased", f"upward, by {audit.batches} drawn batches: it can show no violation")
-        )
+        bias = f"upward, by {audit.batches} drawn batches: it can show no violation"
+        fields.append(("biased", bias))
     return page.fields([*fields, *sampling_fields(audit.sampling, verbose)])
+
+
+def _reduction_cells(result: StepResult) -> tuple[object, ...]:
+    exceeded = "YES" if result.exceeds_reduction else "not seen"
+    return result.order, f"{result.estimate.value:.6g}", certified_text(result.reduction), exceeded
 
 
 def _estimand(audit: SgldAudit) -> str:

@@ -2,10 +2,12 @@
 
 import math
 
-from verifybound.core.rigor.enclosure import Enclosure, decimal_up
+from verifybound.core.rigor.enclosure import DEFAULT_DIGITS, Enclosure, decimal_up
 from verifybound.core.rigor.real import Real
 from verifybound.ranks.budget import Budget
+from verifybound.ranks.noises import NOISES
 from verifybound.ranks.results import DrankResult, DrankRow, NoiseSearch
+from verifybound.report.common import enclosure_json
 from verifybound.report.page import Page
 from verifybound.runtime.display import plural
 
@@ -77,10 +79,6 @@ def _number(value: Real | None) -> float | None:
     return None if value is None else float(value)
 
 
-def _enclosure(value: Enclosure | None) -> dict[str, str] | None:
-    return None if value is None else value.to_json()
-
-
 def _budget_json(budget: Budget) -> dict[str, object]:
     return {
         "neighbouring": _NEIGHBOURS,
@@ -89,8 +87,8 @@ def _budget_json(budget: Budget) -> dict[str, object]:
         "pair": budget.pair,
         "pair_text": budget.pair_text,
         "delta": _number(budget.delta) or 0.0,
-        "largest_norm": _enclosure(budget.largest_norm),
-        "norm_bound": _enclosure(budget.norm_bound),
+        "largest_norm": enclosure_json(budget.largest_norm, DEFAULT_DIGITS),
+        "norm_bound": enclosure_json(budget.norm_bound, DEFAULT_DIGITS),
         "hypotheses": budget.hypotheses,
     }
 
@@ -112,9 +110,9 @@ def _row_json(row: DrankRow, has_tokens: bool) -> dict[str, object]:
         "low": row.low,
         "high": row.high,
         "recovered": row.recovered,
-        "epsilon": _enclosure(row.epsilon),
-        "closed_form": _enclosure(row.closed_form),
-        "metric_epsilon": _enclosure(row.metric_epsilon),
+        "epsilon": enclosure_json(row.epsilon, DEFAULT_DIGITS),
+        "closed_form": enclosure_json(row.closed_form, DEFAULT_DIGITS),
+        "metric_epsilon": enclosure_json(row.metric_epsilon, DEFAULT_DIGITS),
         "decoded_text": row.decoded_text,
         "decoded": row.decoded if has_tokens else None,
         "ranks": row.ranks[0] if has_tokens else None,
@@ -136,24 +134,17 @@ def _settings(result: DrankResult) -> list[tuple[str, object]]:
     ranks = f"{result.variant} variant, {metric}{prefixes}"
     pairs: list[tuple[str, object]] = [
         ("embeddings", f"{source}, {size}"),
-        (
-            "d_rank",
-            f"estimated at confidence {result.confidence}: {ranks}",
-        ),
+        ("d_rank", f"estimated at confidence {result.confidence}: {ranks}"),
         ("draws", draws),
     ]
     if result.noise:
-        pairs.append(("release", f"the batch's {result.mixing}, plus {noise_name(result)} noise"))
+        noise = NOISES[result.noise].title
+        pairs.append(("release", f"the batch's {result.mixing}, plus {noise} noise"))
     if result.budget or any(row.metric_epsilon for row in result.results):
-        delta = f" at δ = {(result.budget and result.budget.delta) or 0}"
-        pairs.append(
-            ("ε", f"certified{delta} and rounded up, for one position, when {_NEIGHBOURS}")
-        )
+        delta = (result.budget and result.budget.delta) or 0
+        scope = f"for one position, when {_NEIGHBOURS}"
+        pairs.append(("ε", f"certified at δ = {delta} and rounded up, {scope}"))
     return pairs
-
-
-def noise_name(result: DrankResult) -> str:
-    return str(result.noise).title().replace("Multivariate-", "multivariate ")
 
 
 def _budget_fields(budget: Budget) -> list[tuple[str, object]]:
@@ -172,16 +163,11 @@ def _budget_fields(budget: Budget) -> list[tuple[str, object]]:
 
 
 def _search_line(result: DrankResult, search: NoiseSearch) -> str:
-    start = f"Batch size {search.batch_size}: "
+    start, target = f"Batch size {search.batch_size}:", f"d_rank {result.target}"
     if search.scale is None:
-        return (
-            f"{start}no noise reaches d_rank {result.target}; the most seen is {search.d_rank:.4f}."
-        )
-    outcome = "agree" if search.status == "confirmed" else "fall short: use more trials"
-    return (
-        f"{start}the least scale for d_rank {result.target} is {search.scale}; "
-        f"fresh draws {outcome}."
-    )
+        return f"{start} no noise reaches {target}; the most seen is {search.d_rank:.4f}."
+    outcome = "agree" if search else "fall short: use more trials"
+    return f"{start} the least scale for {target} is {search.scale}; fresh draws {outcome}."
 
 
 def _summary(result: DrankResult) -> tuple[list[str], list[list[object]]]:
@@ -210,22 +196,14 @@ def _upper(value: Enclosure | None) -> str | None:
 
 
 def _add_decoded(page: Page, result: DrankResult) -> None:
+    original, decoded = _line(result.text), [_line(row.decoded_text) for row in result.results]
     if result.noise is None:
-        page.fields(
-            [("original", _line(result.text)), ("decoded", _line(result.results[0].decoded_text))]
-        )
+        page.fields([("original", original), ("decoded", decoded[0])])
         return
-    lines: list[list[object]] = [["", "", "", "", _line(result.text)]]
-    lines += [
-        [
-            row.scale,
-            row.batch_size,
-            _upper(row.epsilon) or "",
-            f"{row.d_rank:.3f}",
-            _line(row.decoded_text),
-        ]
-        for row in result.results
-    ]
+    lines: list[list[object]] = [["", "", "", "", original]]
+    for row, text in zip(result.results, decoded, strict=True):
+        epsilon = _upper(row.epsilon) or ""
+        lines.append([row.scale, row.batch_size, epsilon, f"{row.d_rank:.3f}", text])
     page.table(["scale", "batch", "ε", "d_rank", "decoded text, in the first trial"], lines)
 
 

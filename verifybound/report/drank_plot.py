@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from verifybound.core.rigor.enclosure import Enclosure
+from verifybound.ranks.noises import NOISES
 from verifybound.ranks.results import DrankResult, DrankRow
-from verifybound.report.drank import noise_name
 from verifybound.report.figures import write_figure
 from verifybound.runtime.errors import InputError
 from verifybound.runtime.extras import require_extra
@@ -42,7 +42,7 @@ def plot_drank(result: DrankResult, path: PathLike | None = None) -> "Figure":
     figure = Figure(figsize=(1.2 + 4.6 * (by_scale + by_size), 6.2), layout="constrained")
     panels = figure.subplots(2, by_scale + by_size, sharex="col", squeeze=False)
     if by_scale:
-        name = f"scale of the {noise_name(result)} noise"
+        name = f"scale of the {NOISES[str(result.noise)].title} noise"
         _draw(result, list(panels[:, 0]), _scale, name, _lines(result, _size, "batch size"))
     if by_size:
         lines = _lines(result, _scale, "scale")
@@ -94,15 +94,8 @@ def _draw(
         top.fill_between(xs, lows, highs, color=colour, alpha=0.18, linewidth=0)
         top.vlines(xs, lows, highs, color=colour, linewidth=0.8)
         bottom.plot(xs, [_height(row.epsilon) for row in rows], "o-", ms=4, color=colour)
-        bottom.plot(
-            xs,
-            [_height(row.closed_form) for row in rows],
-            "--",
-            lw=1,
-            marker=".",
-            ms=2,
-            color=colour,
-        )
+        closed_forms = [_height(row.closed_form) for row in rows]
+        bottom.plot(xs, closed_forms, "--", lw=1, marker=".", ms=2, color=colour)
     top.set_ylabel(f"d_rank, with its {100 * float(result.confidence):.10g}% interval")
     top.set_ylim(bottom=0)
     handles = top.get_legend_handles_labels()[0]

@@ -2,8 +2,9 @@
 
 import json
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -15,28 +16,19 @@ from verifybound.runtime.extras import require_extra
 _WEIGHTS = "model.safetensors"
 _CONFIG = "config.json"
 _SHARD_INDEX = "model.safetensors.index.json"
-_MODEL_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+MODEL_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _SHARD_NAME = re.compile(r"\w[\w.-]*\.safetensors")
 
 
-class Model(Protocol):
-    def file(self, name: str) -> Path | None: ...
-
-    def other_weights(self) -> list[Path]: ...
-
-
+@dataclass(frozen=True)
 class FolderModel:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    folder: Path
 
     def __str__(self) -> str:
-        return str(self._folder)
+        return str(self.folder)
 
     def file(self, name: str) -> Path | None:
-        return self._folder / name if (self._folder / name).is_file() else None
-
-    def other_weights(self) -> list[Path]:
-        return sorted(self._folder.glob("*.safetensors"))
+        return self.folder / name if (self.folder / name).is_file() else None
 
 
 class HubModel:
@@ -59,7 +51,8 @@ class HubModel:
             if found is None:
                 found = hub.hf_hub_download(self._name, name, revision=self._revision)
         except errors.LocalEntryNotFoundError as error:
-            if name == _WEIGHTS and self._is_cached(_SHARD_INDEX):
+            index = name == _WEIGHTS and hub.try_to_load_from_cache(self._name, _SHARD_INDEX)
+            if isinstance(index, str):
                 return None
             raise self._unavailable(name, "the hub cannot be reached") from error
         except errors.EntryNotFoundError:
@@ -72,14 +65,6 @@ class HubModel:
         self._revision = Path(found).parent.name
         return Path(found)
 
-    def other_weights(self) -> list[Path]:
-        return []
-
-    def _is_cached(self, name: str) -> bool:
-        import huggingface_hub as hub
-
-        return isinstance(hub.try_to_load_from_cache(self._name, name), str)
-
     def _unavailable(self, name: str, cause: str) -> InputError:
         if self._revision:
             return InputError(f"cannot fetch {name} of {self._name} ({cause})")
@@ -89,8 +74,7 @@ class HubModel:
         )
 
 
-def is_model_name(text: str) -> bool:
-    return bool(_MODEL_NAME.fullmatch(text))
+Model = FolderModel | HubModel
 
 
 def read_model(model: Model, wanted: str | None) -> tuple[NDArray[Any], str]:
@@ -135,9 +119,10 @@ def _shards(index: Path) -> dict[str, str]:
 
 
 def _read_loose_files(model: Model, wanted: str | None) -> tuple[NDArray[Any], str]:
+    files = sorted(model.folder.glob("*.safetensors")) if isinstance(model, FolderModel) else []
     found = [
         (name, shape, path)
-        for path in model.other_weights()
+        for path in files
         for name, shape in tensors.safetensors_shapes(path).items()
     ]
     if not found:
