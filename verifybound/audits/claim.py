@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import partial
 
 from verifybound.audits import distributions
-from verifybound.audits.common import Judged, Sampling, worst
-from verifybound.audits.sampling.effort import Effort, Workers, read_effort, read_workers
+from verifybound.audits.common import Judged, Sampling, read_effort, worst
+from verifybound.audits.sampling.effort import Effort
 from verifybound.audits.sampling.elementary import sample_bernoulli, sample_delta
 from verifybound.audits.sampling.gaussian import USUAL_SAMPLES, sample_gaussian
 from verifybound.audits.sampling.laplace import sample_laplace
@@ -43,25 +43,11 @@ _POINT_DIGITS = 125
 Side = Estimate[Fraction | float]
 _Call = tuple[str, tuple[Fraction, ...]]
 
-
-def _subsampled(
-    order: Fraction, rate: Fraction, sigma: Fraction, effort: Effort, workers: Workers
-) -> Estimate:
-    return sample_gaussian(rate, sigma, (order,), effort, workers)[0]
-
-
-def _gaussian(order: Fraction, sigma: Fraction, effort: Effort, workers: Workers) -> Estimate:
-    return _subsampled(order, Fraction(1), sigma, effort, workers)
-
-
-def _laplace(order: Fraction, scale: Fraction, effort: Effort, workers: Workers) -> Estimate:
-    return sample_laplace((1 / scale,), (order,), effort, workers)[0][0]
-
-
+# Each takes its function's arguments, and then the effort.
 _SAMPLERS: dict[str, Callable[..., Estimate]] = {
-    "renyi_subsampled_gaussian": _subsampled,
-    "renyi_gaussian": _gaussian,
-    "renyi_laplace": _laplace,
+    "renyi_subsampled_gaussian": lambda a, rate, sd, e: sample_gaussian(rate, sd, (a,), e)[0],
+    "renyi_gaussian": lambda a, sd, e: sample_gaussian(Fraction(1), sd, (a,), e)[0],
+    "renyi_laplace": lambda a, scale, e: sample_laplace((1 / scale,), (a,), e)[0][0],
     "renyi_bernoulli": sample_bernoulli,
     "gaussian_delta": sample_delta,
 }
@@ -129,14 +115,15 @@ def audit_claim(
     """
     loaded = load_claim(claim, given)
     point = read_values(loaded, values or {})
-    effort = read_effort(samples, precision, seed, confidence, USUAL_SAMPLES)
-    workers = read_workers(threads, executor, progress)
+    effort = read_effort(
+        USUAL_SAMPLES, samples, precision, seed, confidence, threads, executor, progress
+    )
     conditions = tuple(compare(link, point) for link in loaded.conditions)
     calls, own = _calls_in(loaded, point, effort), _own_calls_in(loaded, point)
     each = effort.shared_by(len(calls) + len(own))
-    estimates = _sample_all(calls, each, workers)
+    estimates = _sample_all(calls, each)
     with balls.precision(_BITS_FOR_A_SEARCH):
-        found = {x: distributions.estimate(x, _evaluator(point), each, workers) for x in own}
+        found = {x: distributions.estimate(x, _evaluator(point), each) for x in own}
     of_own = {node: estimate for node, estimate in found.items() if estimate}
     names = {node: Name(f"estimate {index}") for index, node in enumerate(of_own)}
     ranges = {names[x].name: distributions.between(e.low, e.high) for x, e in of_own.items()}
@@ -203,14 +190,12 @@ def _evaluator(point: Mapping[str, Real]) -> Evaluator:
     return Evaluator({name: value.interval() for name, value in point.items()})
 
 
-def _sample_all(calls: list[_Call], each: Effort, workers: Workers) -> dict[_Call, Estimate]:
+def _sample_all(calls: list[_Call], each: Effort) -> dict[_Call, Estimate]:
     def progress(finished: int, done: float, total: float) -> None:
-        workers.progress(finished + done / total, len(calls))
+        each.progress(finished + done / total, len(calls))
 
     return {
-        (name, points): _SAMPLERS[name](
-            *points, each, replace(workers, progress=partial(progress, index))
-        )
+        (name, points): _SAMPLERS[name](*points, replace(each, progress=partial(progress, index)))
         for index, (name, points) in enumerate(calls)
     }
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from verifybound.audits.sampling.effort import Effort, Workers
+from verifybound.audits.sampling.effort import Effort
 from verifybound.audits.sampling.outcomes import sample_total
 from verifybound.core.functions import divergences, laws
 from verifybound.core.functions.evaluate import Evaluator
@@ -36,9 +36,7 @@ def _formula(node: Binder, evaluator: Evaluator) -> Node:
     return divergences.by_definition(node, evaluator.value)
 
 
-def estimate(
-    node: Binder, evaluator: Evaluator, effort: Effort, workers: Workers
-) -> Estimate | None:
+def estimate(node: Binder, evaluator: Evaluator, effort: Effort) -> Estimate | None:
     """From the definition, and never a closed form. None if it cannot be sampled."""
     formula = _formula(node, evaluator)
     # Not the binders in the order or in a parameter, which are no sums over outcomes.
@@ -46,17 +44,16 @@ def estimate(
     found = (x for x in tree.walk(formula, False) if isinstance(x, Binder) and x not in given)
     totals = {total: Name(f"total {i}") for i, total in enumerate(dict.fromkeys(found))}
     each = effort.shared_by(len(totals))
-    sampled = [sample_total(total, evaluator, each, workers) for total in totals]
+    sampled = [sample_total(total, evaluator, each) for total in totals]
     known = {name.name: x for name, x in zip(totals.values(), sampled, strict=True) if x}
     if len(known) < len(totals):
         return None
     formula = named(formula, totals)
     image = {"renyi": NONNEGATIVE, "kl": NONNEGATIVE, "expect": None}.get(node.function, UNIT)
     try:
-        values = evaluator.moved({x: between(e.low, e.high) for x, e in known.items()}).value(
-            formula
-        )
+        box = evaluator.moved({x: between(e.low, e.high) for x, e in known.items()})
         middle = evaluator.moved({x: between(e.value, e.value) for x, e in known.items()})
+        values = box.value(formula)
         value = float(middle.value(formula).low)
     except UndefinedError:
         return None

@@ -21,14 +21,6 @@ from verifybound.runtime.paths import PathLike
 _CLIPPING_ERROR = 1e-6
 
 
-def worst_records(dataset_size: int, realised: bool) -> Records:
-    """Under the expected batch size, other gradients can only hide the audited one, so they are
-    zero. Under the realised size they oppose it, which moves a batch's mean furthest."""
-    limits.require_at_most(dataset_size, limits.AUDITED_RECORDS, "dataset_size in an audit")
-    others = np.array([[1.0 if realised else 0.0]])
-    return Records(np.array([-1.0]), others, np.array([dataset_size - 1]))
-
-
 def read_gradients(gradients: ArrayLike | PathLike, tensor: str | None) -> Floats:
     if isinstance(gradients, str | os.PathLike):
         gradients = load_embeddings(Path(gradients), tensor=tensor).matrix
@@ -44,16 +36,35 @@ def read_gradients(gradients: ArrayLike | PathLike, tensor: str | None) -> Float
     return matrix.astype(np.float64)
 
 
-def read_record(record: NumberLike | None, dataset_size: int) -> int:
-    if record is None:
-        return dataset_size - 1
-    row = read_integer(record, "record", least=0)
-    if row >= dataset_size:
-        raise InputError(f"record must be a row of the gradients, from 0 to {dataset_size - 1}")
-    return row
+def read_records(
+    matrix: Floats | None,
+    dataset_size: NumberLike | None,
+    bound: NumberLike | None,
+    record: NumberLike | None,
+    realised: bool,
+) -> tuple[Records, Real, int | None]:
+    """The records, the gradient bound and the audited row, which the worst case does not have."""
+    size = None if dataset_size is None else read_integer(dataset_size, "dataset_size", least=1)
+    if matrix is not None:
+        if size not in (None, len(matrix)):
+            raise InputError(f"dataset_size must be the number of gradients, {len(matrix)}")
+        row = len(matrix) - 1 if record is None else read_integer(record, "record", least=0)
+        if row >= len(matrix):
+            raise InputError(f"record must be a row of the gradients, from 0 to {len(matrix) - 1}")
+        return *_records_of(matrix, row, bound), row
+    if size is None:
+        raise InputError("give gradients, or dataset_size for the built-in worst case")
+    if record is not None:
+        raise InputError("record needs gradients")
+    exact = read_number(1 if bound is None else bound, "gradient_bound", "(0,inf)")
+    limits.require_at_most(size, limits.AUDITED_RECORDS, "dataset_size in an audit")
+    # Under the expected batch size, other gradients can only hide the audited one, so they are
+    # zero. Under the realised size they oppose it, which moves a batch's mean furthest.
+    others = np.array([[float(realised)]])
+    return Records(np.array([-1.0]), others, np.array([size - 1])), exact, None
 
 
-def records_of(matrix: Floats, record: int, bound: NumberLike | None) -> tuple[Records, Real]:
+def _records_of(matrix: Floats, record: int, bound: NumberLike | None) -> tuple[Records, Real]:
     """The records, and the gradient bound: by default, the largest norm of a row."""
     with np.errstate(over="ignore"):
         norms = np.hypot.reduce(matrix, axis=1, initial=0)

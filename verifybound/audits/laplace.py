@@ -7,8 +7,7 @@ from fractions import Fraction
 from numpy.typing import ArrayLike
 
 from verifybound.accounting.rdp import read_orders
-from verifybound.audits.common import Judged, OrderResult, Sampling
-from verifybound.audits.sampling.effort import nearby, read_effort, read_workers
+from verifybound.audits.common import Judged, OrderResult, Sampling, nearby, read_effort
 from verifybound.audits.sampling.laplace import sample_laplace
 from verifybound.audits.tokens import choose_batches, distances_between_means
 from verifybound.core.checker.numbers import NumberLike, read_number
@@ -82,8 +81,9 @@ def audit_laplace(
     consistent 1.5
     """
     noise, exact_orders = read_number(scale, "scale", "(0,inf)"), read_orders(orders)
-    effort = read_effort(samples, precision, seed, confidence, USUAL_SAMPLES)
-    workers = read_workers(threads, executor, progress)
+    effort = read_effort(
+        USUAL_SAMPLES, samples, precision, seed, confidence, threads, executor, progress
+    )
     found = read_embeddings(embeddings, tensor, tokenizer)
     first, second = choose_batches(
         read_tokens(found, text, tokens),
@@ -98,7 +98,6 @@ def audit_laplace(
         tuple(distance / near_scale for distance in distances),
         tuple(map(nearby, exact_orders)),
         effort.shared_by(len(exact_orders)),
-        workers,
     )
     epsilon, certified = _certified(distances, noise, exact_orders)
     results = tuple(map(OrderResult, exact_orders, estimates, certified))

@@ -37,9 +37,8 @@ def _whole(mean: float, reach: float, log_weight: Callable[[Floats], Floats]) ->
 
 def _binomial(count: float, chance: float) -> _Part:
     def log_weight(k: Floats) -> Floats:
-        both = np.where(k > 0, k * np.log(chance), 0) + np.where(
-            k < count, (count - k) * np.log1p(-chance), 0
-        )
+        hits = np.where(k > 0, k * np.log(chance), 0)
+        both = hits + np.where(k < count, (count - k) * np.log1p(-chance), 0)
         return np.asarray(both - _log_factorial(k) - _log_factorial(count - k))
 
     return _whole(count * chance, 5 * math.sqrt(count) + 1, log_weight)
@@ -75,9 +74,8 @@ def _parts(law: Node, weight: float = 1) -> list[tuple[float, _Part]]:
     if not isinstance(law, Call):
         raise NoTheoremError("a pair with density(...) cannot be sampled here: use audit claim")
     if law.function in _FAMILIES:
-        return [
-            (weight, _FAMILIES[law.function](*(float(real_of(x, "it")) for x in law.arguments)))
-        ]
+        parameters = (float(real_of(x, "it")) for x in law.arguments)
+        return [(weight, _FAMILIES[law.function](*parameters))]
     pairs = zip(law.arguments[::2], law.arguments[1::2], strict=True)
     return [part for w, inner in pairs for part in _parts(inner, weight * float(real_of(w, "it")))]
 
@@ -88,16 +86,7 @@ def pair_losses(event: DistributionPair, world: World) -> Floats:
     chosen = world.random.choice(len(source), world.size, p=[weight for weight, _ in source])
     for place, (_, part) in enumerate(source):
         x = part.draw(world.random, int((chosen == place).sum()))
-        p, q = (
-            sum(
-                (
-                    w * other.density(x)
-                    for w, other in side
-                    if other.is_discrete == part.is_discrete
-                ),
-                0.0 * x,
-            )
-            for side in sides
-        )
+        alike = ([y for y in side if y[1].is_discrete == part.is_discrete] for side in sides)
+        p, q = (sum((w * other.density(x) for w, other in side), 0.0 * x) for side in alike)
         found[chosen == place] = np.log(p) - np.log(q)
     return found

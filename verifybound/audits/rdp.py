@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from verifybound.accounting.rdp import rdp_of_run, read_orders
 from verifybound.accounting.run import Run, read_run
-from verifybound.audits.common import CERTIFIED_DIGITS, OrderResult, Sampling
-from verifybound.audits.sampling.effort import nearby, read_effort, read_workers
+from verifybound.audits.common import CERTIFIED_DIGITS, OrderResult, Sampling, nearby, read_effort
 from verifybound.audits.sampling.gaussian import USUAL_SAMPLES, sample_gaussian
+from verifybound.audits.sampling.gaussian import estimate_rdp as estimate_rdp
 from verifybound.core.checker.numbers import NumberLike, read_number
 from verifybound.core.rigor.enclosure import Enclosure
 from verifybound.core.rigor.real import Real
@@ -68,13 +68,14 @@ def audit_rdp(
     )
     noise = read_number(noise_multiplier, "noise_multiplier", "(0,inf)", run.names)
     exact_orders = read_orders(orders)
-    effort = read_effort(samples, precision, seed, confidence, USUAL_SAMPLES)
+    effort = read_effort(
+        USUAL_SAMPLES, samples, precision, seed, confidence, threads, executor, progress
+    )
     estimates = sample_gaussian(
         nearby(run.sample_rate),
         nearby(noise),
         tuple(map(nearby, exact_orders)),
         effort,
-        read_workers(threads, executor, progress),
         steps=run.steps,
         reverse=reverse,
     )

@@ -9,27 +9,20 @@ from numpy.typing import ArrayLike
 
 from verifybound.accounting.rdp import read_orders
 from verifybound.accounting.run import Run, read_run
-from verifybound.audits.common import Judged, Sampling, worst
-from verifybound.audits.gradients import (
-    read_gradients,
-    read_record,
-    records_of,
-    worst_records,
-)
+from verifybound.audits.common import Judged, Sampling, nearby, read_effort, worst
+from verifybound.audits.gradients import read_gradients, read_records
 from verifybound.audits.rdp import certified_divergences
-from verifybound.audits.sampling.batches import Records, mixture_of
-from verifybound.audits.sampling.effort import nearby, read_effort, read_workers
+from verifybound.audits.sampling.batches import mixture_of
 from verifybound.audits.sampling.envelope import Rate
 from verifybound.audits.sampling.gaussian import require_in_range
 from verifybound.audits.sampling.mixture import sample_mixture
 from verifybound.claims.loading import load_claim
-from verifybound.core.checker.numbers import NumberLike, read_integer, read_number
+from verifybound.core.checker.numbers import NumberLike, read_number
 from verifybound.core.checker.point import Hypotheses, compare, joint_status
 from verifybound.core.checker.values import read_values
 from verifybound.core.language.printer import formula_text
 from verifybound.core.rigor.enclosure import Enclosure
 from verifybound.core.rigor.real import Real
-from verifybound.estimates.concentration import Floats
 from verifybound.estimates.estimate import Estimate, Finding
 from verifybound.runtime import limits
 from verifybound.runtime.display import Displayed
@@ -41,11 +34,7 @@ from verifybound.runtime.progress import Progress, no_progress
 Divisor = Literal["expected", "realised"]
 
 USUAL_SAMPLES = 10**5
-_DIVISORS: dict[str, Divisor] = {
-    "expected": "expected",
-    "realised": "realised",
-    "realized": "realised",
-}
+_DIVISORS: dict[str, Divisor] = {"expected": "expected", "realised": "realised"}
 
 
 @dataclass(frozen=True)
@@ -138,15 +127,19 @@ def audit_sgld(
     >>> verifybound.audit_sgld(**step, divide_by="realised").finding
     'violated'
     """
-    divisor = _read_divisor(divide_by)
+    divisor = _DIVISORS.get(str(divide_by).lower().replace("ized", "ised"))
+    if divisor is None:
+        raise InputError(f"divide_by must be expected or realised, not {quoted(divide_by)}")
     exact_orders = read_orders(orders)
     limits.require_at_most(
         len(exact_orders), limits.AUDITED_SGLD_ORDERS, "the number of orders in an audit of SGLD"
     )
-    effort = read_effort(samples, precision, seed, confidence, USUAL_SAMPLES)
-    workers = read_workers(threads, executor, progress)
+    effort = read_effort(
+        USUAL_SAMPLES, samples, precision, seed, confidence, threads, executor, progress
+    )
+    realised = divisor == "realised"
     matrix = None if gradients is None else read_gradients(gradients, tensor)
-    records, bound, row = _read_records(matrix, dataset_size, gradient_bound, record, divisor)
+    records, bound, row = read_records(matrix, dataset_size, gradient_bound, record, realised)
     if batch_size is None:
         raise InputError("batch_size is missing")
     run = read_run(dataset_size=int(records.counts.sum()) + 1, batch_size=batch_size, steps=1)
@@ -156,11 +149,10 @@ def audit_sgld(
     rate, near_orders = nearby(run.sample_rate), tuple(map(nearby, exact_orders))
     require_in_range(rate, nearby(sigma), max(near_orders))
     batch = float(run.batch_size or 0)
-    batches = mixture_of(
-        records, Rate.of(rate), batch if divisor == "expected" else None, effort.seed
-    ).scaled(batch / float(sigma))
+    batches = mixture_of(records, Rate.of(rate), None if realised else batch, effort.seed)
+    batches = batches.scaled(batch / float(sigma))
     each = effort.shared_by(len(exact_orders))
-    estimates = sample_mixture(batches, rate, near_orders, each, workers, reverse)
+    estimates = sample_mixture(batches, rate, near_orders, each, reverse)
 
     reductions = certified_divergences(run, sigma, exact_orders, reverse)
     results = tuple(
@@ -171,36 +163,6 @@ def audit_sgld(
     sampling = Sampling.of(estimates, effort, len(estimates))
     count = len(batches.log_masses)
     return SgldAudit(step, reverse, batches.enumerated, count, results, finding, sampling)
-
-
-def _read_divisor(divide_by: str) -> Divisor:
-    found = _DIVISORS.get(str(divide_by).lower())
-    if found is None:
-        raise InputError(f"divide_by must be expected or realised, not {quoted(divide_by)}")
-    return found
-
-
-def _read_records(
-    matrix: Floats | None,
-    dataset_size: NumberLike | None,
-    gradient_bound: NumberLike | None,
-    record: NumberLike | None,
-    divisor: Divisor,
-) -> tuple[Records, Real, int | None]:
-    size = None if dataset_size is None else read_integer(dataset_size, "dataset_size", least=1)
-    if matrix is not None:
-        if size not in (None, len(matrix)):
-            raise InputError(f"dataset_size must be the number of gradients, {len(matrix)}")
-        row = read_record(record, len(matrix))
-        return *records_of(matrix, row, gradient_bound), row
-    if size is None:
-        raise InputError("give gradients, or dataset_size for the built-in worst case")
-    if record is not None:
-        raise InputError("record needs gradients")
-    bound = read_number(
-        1 if gradient_bound is None else gradient_bound, "gradient_bound", "(0,inf)"
-    )
-    return worst_records(size, divisor == "realised"), bound, None
 
 
 def _read_noise(

@@ -175,14 +175,9 @@ def _poisson(event: Poisson, world: World) -> Floats:
 
 @losses.register
 def _fixed_size(event: FixedSize, world: World) -> Floats:
-    group, batch, neighbours = (
-        world.relation.group_size,
-        event.batch_size,
-        world.relation.neighbours,
-    )
-    size = event.dataset_size + group * (
-        neighbours == "add-remove" and batch + group > event.dataset_size
-    )
+    group, neighbours = world.relation.group_size, world.relation.neighbours
+    size, batch = event.dataset_size, event.batch_size
+    size += group * (neighbours == "add-remove" and batch + group > size)
     limits.require_at_most(size, limits.STEPS - 1, "the size of a sampled data set")
     law: _Law = {
         k: math.comb(batch, k) * math.comb(size - batch, group - k) / math.comb(size, group)

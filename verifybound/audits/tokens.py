@@ -29,11 +29,8 @@ def choose_batches(
     seed: int,
 ) -> tuple[Tokens, Tokens]:
     """The batches that were given, or else random ones that differ in their last token."""
-    size = (
-        None
-        if batch_size is None
-        else read_integer(batch_size, "batch_size", 1, limits.AUDITED_TOKENS)
-    )
+    most = limits.AUDITED_TOKENS
+    size = None if batch_size is None else read_integer(batch_size, "batch_size", 1, most)
     if first is None and second is None:
         return _random_batches(size or 1, rows, seed)
     if first is None or second is None:

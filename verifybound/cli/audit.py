@@ -18,36 +18,36 @@ _EXIT_FOR_FINDING = {
     "inconclusive": common.EXIT_UNDECIDED,
 }
 
-
-Samples = Annotated[Text, number("Samples to draw; with --precision, the most.")]
-Precision = Annotated[Text, number("Stop when each interval is within this share, such as 0.01.")]
-
-
-# An audit, and the functions that give its JSON and its page.
-_Outcome = tuple[Any, Callable[[Any], dict[str, object]], Callable[[Any, bool], Any]]
+# An audit's function, and those that give its JSON and its page.
+_Functions = tuple[Callable[..., Any], Callable[[Any], dict[str, object]], Callable[..., Any]]
 
 
-def _audit(own: Callable[..., _Outcome]) -> None:
-    """Register a command with its own options, and after them those that every audit takes."""
+def _shared_options(
+    samples: Annotated[Text, number("Samples to draw; with --precision, the most.")] = None,
+    precision: Annotated[
+        Text, number("Stop when each interval is within this share, such as 0.01.")
+    ] = None,
+    seed: common.Seed = 0,
+    confidence: common.Confidence = "0.99",
+    threads: common.Threads = None,
+    jobs: common.Jobs = 1,
+    scheduler: common.Scheduler = None,
+    resume: common.Resume = None,
+    verbose: common.Verbose = False,
+    as_json: common.Json = False,
+) -> None:
+    """Every audit takes these after its own."""
 
-    def run(
-        *,
-        samples: Samples = None,
-        precision: Precision = None,
-        seed: common.Seed = 0,
-        confidence: common.Confidence = "0.99",
-        threads: common.Threads = None,
-        jobs: common.Jobs = 1,
-        scheduler: common.Scheduler = None,
-        resume: common.Resume = None,
-        verbose: common.Verbose = False,
-        as_json: common.Json = False,
-        **options: Any,
-    ) -> None:
 
-        options |= {"samples": samples, "precision": precision, "confidence": confidence}
+def _audit(own: Callable[..., _Functions]) -> None:
+    """Register a command, whose options are the keywords of the audit that it returns."""
+    declared = signature(own).parameters
+
+    def run(jobs: int, scheduler: Text, resume: Path | None, **options: Any) -> None:
+        verbose, as_json = options.pop("verbose"), options.pop("as_json")
+        function, data, page = own(**{name: options[name] for name in declared})
         with common.workers("samples", jobs, scheduler, resume) as workers:
-            audit, data, page = own(**options, seed=seed, threads=threads, **workers)
+            audit = function(**options, **workers)
         common.emit(as_json, lambda: data(audit), lambda: page(audit, verbose))
         status = _EXIT_FOR_FINDING[getattr(audit, "finding", "consistent")]
         if not audit.sampling.precision_met:
@@ -55,9 +55,9 @@ def _audit(own: Callable[..., _Outcome]) -> None:
             status = status or common.EXIT_UNDECIDED
         raise typer.Exit(status)
 
-    named = [p for f in (own, run) for p in [*signature(f).parameters.values()][:-1]]
-    vars(run)["__signature__"] = Signature(named)
-    run.__annotations__ |= own.__annotations__
+    parameters = declared | signature(_shared_options).parameters
+    vars(run)["__signature__"] = Signature([*parameters.values()])
+    run.__annotations__ = own.__annotations__ | _shared_options.__annotations__
     command.command(own.__name__, help=own.__doc__)(run)
 
 
@@ -84,8 +84,7 @@ def rdp(
     batch_size: common.BatchSize = None,
     epochs: common.Epochs = None,
     reverse: common.Reverse = False,
-    **sampling: Any,
-) -> _Outcome:
+) -> _Functions:
     """Estimate the subsampled Gaussian's Rényi divergences.
 
     \b
@@ -96,18 +95,7 @@ def rdp(
     from verifybound.audits.rdp import audit_rdp
     from verifybound.report.audit import audit_rdp_json, audit_rdp_page
 
-    audit = audit_rdp(
-        sample_rate=sample_rate,
-        noise_multiplier=noise_multiplier,
-        orders=orders,
-        steps=steps,
-        dataset_size=dataset_size,
-        batch_size=batch_size,
-        epochs=epochs,
-        reverse=reverse,
-        **sampling,
-    )
-    return audit, audit_rdp_json, audit_rdp_page
+    return audit_rdp, audit_rdp_json, audit_rdp_page
 
 
 @_audit
@@ -133,8 +121,7 @@ def sgld(
     tensor: common.Tensor = None,
     orders: common.Orders = "2",
     reverse: common.Reverse = False,
-    **sampling: Any,
-) -> _Outcome:
+) -> _Functions:
     """Test Lemma 1 on one real SGLD step.
 
     \b
@@ -145,21 +132,7 @@ def sgld(
     from verifybound.audits.sgld import audit_sgld
     from verifybound.report.audit_sgld import audit_sgld_json, audit_sgld_page
 
-    audit = audit_sgld(
-        gradients,
-        dataset_size=dataset_size,
-        batch_size=batch_size,
-        step_size=step_size,
-        noise_multiplier=noise_multiplier,
-        gradient_bound=gradient_bound,
-        divide_by=divide_by,
-        record=record,
-        tensor=tensor,
-        orders=orders,
-        reverse=reverse,
-        **sampling,
-    )
-    return audit, audit_sgld_json, audit_sgld_page
+    return audit_sgld, audit_sgld_json, audit_sgld_page
 
 
 @_audit
@@ -178,8 +151,7 @@ def laplace(
     tensor: common.Tensor = None,
     tokenizer: common.Tokenizer = None,
     orders: common.Orders = "2",
-    **sampling: Any,
-) -> _Outcome:
+) -> _Functions:
     """Test the noisy mean of a batch of embeddings against its ε.
 
     \b
@@ -190,29 +162,13 @@ def laplace(
     from verifybound.audits.laplace import audit_laplace
     from verifybound.report.audit_laplace import audit_laplace_json, audit_laplace_page
 
-    audit = audit_laplace(
-        embeddings,
-        scale=scale,
-        tokens=tokens,
-        other_tokens=other_tokens,
-        text=text,
-        other_text=other_text,
-        batch_size=batch_size,
-        tensor=tensor,
-        tokenizer=tokenizer,
-        orders=orders,
-        **sampling,
-    )
-    return audit, audit_laplace_json, audit_laplace_page
+    return audit_laplace, audit_laplace_json, audit_laplace_page
 
 
 @_audit
 def claim(
-    claim: common.ClaimArgument,
-    values: common.Values = None,
-    given: common.Given = None,
-    **sampling: Any,
-) -> _Outcome:
+    claim: common.ClaimArgument, values: common.Values = None, given: common.Given = None
+) -> _Functions:
     """Test a claim, with its divergences replaced by estimates.
 
     \b
@@ -222,13 +178,8 @@ def claim(
     from verifybound.audits.claim import audit_claim
     from verifybound.report.audit_claim import audit_claim_json, audit_claim_page
 
-    audit = audit_claim(
-        claim,
-        common.assignments(values),
-        given or (),
-        **sampling,
-    )
-    return audit, audit_claim_json, audit_claim_page
+    read = {"values": common.assignments(values), "given": given or ()}
+    return lambda **options: audit_claim(**options | read), audit_claim_json, audit_claim_page
 
 
 command.command("run")(audit_run.command)

@@ -1,5 +1,6 @@
 """`verifybound drank`."""
 
+from inspect import signature
 from pathlib import Path
 from typing import Annotated
 
@@ -70,6 +71,7 @@ def command(
       verifybound drank openai-community/gpt2 --scale 0.3,1,4 \\
           --batch-size 1,4 --text "My account number is 4417"
     """
+    given = dict(locals())
     from verifybound.ranks.drank import drank
     from verifybound.report.drank import drank_json, drank_page, drank_warning
     from verifybound.report.drank_plot import plot_drank
@@ -79,34 +81,10 @@ def command(
         figure_format(plot)
         if vectors is not None or not budget:
             raise InputError("a plot needs ε, so it cannot go with --vectors or --no-budget")
-    with common.workers(
-        "diameter, then ranks" if budget and not vectors else "ranks", jobs, scheduler, resume
-    ) as workers:
-        result = drank(
-            embeddings,
-            scale=scale,
-            batch_size=batch_size,
-            text=text,
-            tokens=tokens,
-            target=target,
-            vectors=vectors,
-            metric=metric,
-            variant=variant,
-            noise=noise,
-            mixing=mixing,
-            prefixes=prefixes,
-            trials=trials,
-            seed=seed,
-            confidence=confidence,
-            budget=budget,
-            norm_bound=norm_bound,
-            delta=delta,
-            first=first,
-            tensor=tensor,
-            tokenizer=tokenizer,
-            threads=threads,
-            **workers,
-        )
+    keywords = {name: given[name] for name in given.keys() & signature(drank).parameters}
+    label = "diameter, then ranks" if budget and not vectors else "ranks"
+    with common.workers(label, jobs, scheduler, resume) as workers:
+        result = drank(**keywords, **workers)
     if plot is not None and result.results:
         plot_drank(result, plot)
     if as_json and (warning := drank_warning(result)):

@@ -10,7 +10,8 @@ Floats = NDArray[np.float64]
 
 # The best bet depends on the variance, so each end's risk is shared among all of these, with one
 # share over for the large bets.
-_BETS = [2.0**-j for j in range(1, 21)]
+_BETS = np.array([2.0**-j for j in range(1, 21)])
+_PENALTIES = np.array([-math.log1p(-bet) - bet for bet in _BETS])
 _LARGE_BETS = 400
 # Covers the rounding of the sums, and of this module's own arithmetic.
 _ROUNDING = 1e-9
@@ -26,8 +27,8 @@ def mean_interval(
     price = math.log(2 * (len(_BETS) + 1)) - math.log(risk)
     gross = squares + count * centre**2
     spread = (np.maximum(gross - 2 * centre * total, 0) + _ROUNDING * gross) / bound**2
-    margins = [(price + (-math.log1p(-bet) - bet) * spread) / bet for bet in _BETS]
-    margin = bound * np.min(margins, axis=0) * (1 + _ROUNDING) + _ROUNDING * total
+    margins = (price + _PENALTIES * spread[..., None]) / _BETS
+    margin = bound * margins.min(axis=-1) * (1 + _ROUNDING) + _ROUNDING * total
     least = np.maximum(total - margin, total - _large_bet_margin(total, squares, bound, price))
     return np.maximum(least, 0) / count, np.minimum((total + margin) / count, bound)
 

@@ -7,16 +7,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from verifybound.audits.sampling.effort import Effort, Workers
+from verifybound.audits.sampling.effort import Effort
 from verifybound.audits.sampling.envelope import LOG_SQRT_2PI, log_centred_term
-from verifybound.audits.sampling.runner import Draws, Tally, estimates_of, exact_zeros, run
-from verifybound.audits.sampling.terms import (
-    Ranges,
-    Terms,
-    divergences,
-    effective_samples,
-    rounding_allowance,
-)
+from verifybound.audits.sampling.runner import Draws, Ends, Tally, exact_zeros, sample
+from verifybound.audits.sampling.terms import Ranges, Terms, divergences, rounding_allowance
 from verifybound.estimates.concentration import Floats
 from verifybound.estimates.estimate import Estimate
 from verifybound.runtime import limits
@@ -42,11 +36,8 @@ class BernoulliSampler:
     def draw(self, level: int, draws: Draws) -> Tally:
         return tally_of(self.values[(uniforms(level, draws) < 0.5).astype(int)])
 
-    def estimates(self, tally: Tally, effort: Effort) -> tuple[Estimate, ...]:
-        columns = divergences(
-            self.terms, self.ranges, tally.count, tally.sums, effort.risk, self.ceiling
-        )
-        return estimates_of(columns, effective_samples(tally.sums), tally.count, effort)
+    def ends(self, tally: Tally, risk: float) -> Ends:
+        return divergences(self.terms, self.ranges, tally, risk, self.ceiling)
 
 
 @dataclass(frozen=True)
@@ -64,17 +55,13 @@ class DeltaSampler:
         log_weights = self.log_peak - self.ranges.octaves * _LN2 - (past - self.gap) ** 2 / 2
         return tally_of(-np.expm1(-self.shift * past) * np.exp(log_weights))
 
-    def estimates(self, tally: Tally, effort: Effort) -> tuple[Estimate, ...]:
-        low, high = self.ranges.mean_interval(tally.count, tally.sums, effort.risk)
-        scaled = np.array([np.clip(tally.sums[:, 0] / tally.count, low, high), low, high])
+    def ends(self, tally: Tally, risk: float) -> Ends:
+        scaled = np.array(self.ranges.means(tally, risk))
         value, low, high = np.minimum(scaled * 2.0**self.ranges.octaves, 1)
-        columns = value, np.where(low < _LEAST_DELTA, 0, low), np.maximum(high, _LEAST_DELTA)
-        return estimates_of(columns, effective_samples(tally.sums), tally.count, effort)
+        return value, np.where(low < _LEAST_DELTA, 0, low), np.maximum(high, _LEAST_DELTA)
 
 
-def sample_bernoulli(
-    order: Fraction, p: Fraction, q: Fraction, effort: Effort, workers: Workers
-) -> Estimate:
+def sample_bernoulli(order: Fraction, p: Fraction, q: Fraction, effort: Effort) -> Estimate:
     """D(Bernoulli(p) ‖ Bernoulli(q)), for 0 < q < 1."""
     if p == q:
         return exact_zeros(1, effort)[0]
@@ -86,16 +73,13 @@ def sample_bernoulli(
     ranges = Ranges(logs.max(keepdims=True), nothing, nothing, rounding_allowance(size))
     ceiling = np.array([max(_log(mine / other) for mine, other in outcomes if mine)])
     sampler = BernoulliSampler(terms, ranges, np.exp(logs - ranges.octaves * _LN2), ceiling)
-    return sampler.estimates(run(sampler, effort, workers), effort)[0]
+    return sample(sampler, effort)[0]
 
 
-def sample_delta(epsilon: Fraction, sigma: Fraction, effort: Effort, workers: Workers) -> Estimate:
+def sample_delta(epsilon: Fraction, sigma: Fraction, effort: Effort) -> Estimate:
     """The Gaussian's δ(ε): the mean of 1 - exp(ε - L) over outputs whose loss L is above ε."""
     exact_threshold = epsilon * sigma - 1 / (2 * sigma)
-    if (
-        abs(exact_threshold) > limits.SAMPLED_REACH
-        or not limits.LEAST_SIGNAL < sigma < 1 / limits.LEAST_SIGNAL
-    ):
+    if abs(exact_threshold) > limits.SAMPLED_REACH or min(sigma, 1 / sigma) <= limits.LEAST_SIGNAL:
         raise LimitError("the arguments of gaussian_delta are beyond an audit's limits")
     threshold, shift = float(exact_threshold), float(1 / sigma)
     # The weight peaks where the exponential's rate, 1/gap, equals threshold + gap.
@@ -104,8 +88,7 @@ def sample_delta(epsilon: Fraction, sigma: Fraction, effort: Effort, workers: Wo
     log_bound = np.array([log_peak + math.log(min(1, shift * (gap + 1)))])
     nothing, size = np.array([-np.inf]), np.array([(abs(threshold) + 40) ** 2])
     ranges = Ranges(log_bound, nothing, log_bound - 30, rounding_allowance(size))
-    sampler = DeltaSampler(shift, gap, log_peak, ranges)
-    return sampler.estimates(run(sampler, effort, workers), effort)[0]
+    return sample(DeltaSampler(shift, gap, log_peak, ranges), effort)[0]
 
 
 def _log_outcome(terms: Terms, mine: Fraction, other: Fraction) -> float:

@@ -8,16 +8,12 @@ from functools import lru_cache
 import numpy as np
 
 from verifybound.accounting.rdp import read_orders
-from verifybound.audits.sampling.effort import Effort, Workers, nearby, read_effort, read_workers
+from verifybound.audits.common import nearby, read_effort
+from verifybound.audits.sampling.effort import Effort
 from verifybound.audits.sampling.envelope import Rate
 from verifybound.audits.sampling.proposal import Proposal, build_proposal
-from verifybound.audits.sampling.runner import Draws, Tally, estimates_of, exact_zeros, run
-from verifybound.audits.sampling.terms import (
-    Terms,
-    divergences,
-    effective_samples,
-    kernel_terms,
-)
+from verifybound.audits.sampling.runner import Draws, Ends, Tally, exact_zeros, sample
+from verifybound.audits.sampling.terms import Terms, divergences, kernel_terms
 from verifybound.core.checker.numbers import NumberLike, read_integer, read_number
 from verifybound.estimates.concentration import Floats
 from verifybound.estimates.estimate import Estimate
@@ -48,18 +44,13 @@ class GaussianSampler:
         return _DRAW_COST + len(self.table)
 
     def draw(self, level: int, draws: Draws) -> Tally:
-        cells, slots = self.proposal.cells, self.proposal.slots
-        sums = _sampling.gaussian(
-            level, draws, cells, slots, self.rate.pair, self.shift, self.table
-        )
+        proposal = self.proposal.cells, self.proposal.slots
+        sums = _sampling.gaussian(level, draws, *proposal, self.rate.pair, self.shift, self.table)
         return Tally(draws[2], sums)
 
-    def estimates(self, tally: Tally, effort: Effort) -> tuple[Estimate, ...]:
-        value, low, high = divergences(
-            self.terms, self.proposal.ranges, tally.count, tally.sums, effort.risk, self.ceilings
-        )
-        composed = (value * self.steps, low * self.steps, high * self.steps)
-        return estimates_of(composed, effective_samples(tally.sums), tally.count, effort)
+    def ends(self, tally: Tally, risk: float) -> Ends:
+        value, low, high = divergences(self.terms, self.proposal.ranges, tally, risk, self.ceilings)
+        return value * self.steps, low * self.steps, high * self.steps
 
 
 def estimate_rdp(
@@ -90,8 +81,9 @@ def estimate_rdp(
         nearby(read_number(sample_rate, "sample_rate", within="[0,1]")),
         nearby(read_number(noise_multiplier, "noise_multiplier", within="(0,inf)")),
         tuple(map(nearby, read_orders(orders))),
-        read_effort(samples, precision, seed, confidence, USUAL_SAMPLES),
-        read_workers(threads, executor, progress),
+        read_effort(
+            USUAL_SAMPLES, samples, precision, seed, confidence, threads, executor, progress
+        ),
         steps=read_integer(steps, "steps", least=0, most=limits.STEPS),
         reverse=reverse,
     )
@@ -102,14 +94,13 @@ def sample_gaussian(
     noise_multiplier: Fraction,
     orders: tuple[Fraction, ...],
     effort: Effort,
-    workers: Workers,
     steps: int = 1,
     reverse: bool = False,
 ) -> tuple[Estimate, ...]:
     if not sample_rate or not steps:
         return exact_zeros(len(orders), effort)
     sampler = plan_gaussian(sample_rate, noise_multiplier, orders, steps, bool(reverse))
-    return sampler.estimates(run(sampler, effort, workers), effort)
+    return sample(sampler, effort)
 
 
 @lru_cache(maxsize=8)

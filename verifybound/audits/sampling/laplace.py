@@ -11,14 +11,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from verifybound.audits.sampling.effort import Effort, Workers
+from verifybound.audits.sampling.effort import Effort
 from verifybound.audits.sampling.envelope import log_centred_term
-from verifybound.audits.sampling.runner import Draws, Tally, estimates_of, exact_zeros, run
+from verifybound.audits.sampling.runner import Draws, Ends, Tally, estimates_of, exact_zeros, run
 from verifybound.audits.sampling.terms import (
     Ranges,
     Terms,
     divergences,
-    effective_samples,
     floored,
     kernel_terms,
     rounding_allowance,
@@ -51,17 +50,14 @@ class LaplaceSampler:
         sums, largest_loss = _sampling.laplace(level, draws, self.shifts, self.table)
         return Tally(draws[2], sums.reshape(len(self.shifts), -1, 2), largest_loss)
 
-    def estimates(self, tally: Tally, effort: Effort) -> tuple[Estimate, ...]:
-        risk, ceilings = effort.risk / len(self.shifts), self.shifts[:, None]
-        value, low, high = divergences(
-            self.terms, self.ranges, tally.count, tally.sums, risk, ceilings
-        )
-        columns = value.sum(axis=0), low.sum(axis=0), high.sum(axis=0)
-        return estimates_of(columns, effective_samples(tally.sums).min(axis=0), tally.count, effort)
+    def ends(self, tally: Tally, risk: float) -> Ends:
+        each, ceilings = risk / len(self.shifts), self.shifts[:, None]
+        value, low, high = divergences(self.terms, self.ranges, tally, each, ceilings)
+        return value.sum(axis=0), low.sum(axis=0), high.sum(axis=0)
 
 
 def sample_laplace(
-    shifts: tuple[Fraction, ...], orders: tuple[Fraction, ...], effort: Effort, workers: Workers
+    shifts: tuple[Fraction, ...], orders: tuple[Fraction, ...], effort: Effort
 ) -> tuple[tuple[Estimate, ...], float]:
     """The estimates, and the largest privacy loss among the outputs drawn.
 
@@ -70,8 +66,8 @@ def sample_laplace(
     if not any(shifts):
         return exact_zeros(len(orders), effort), 0.0
     sampler = plan_laplace(tuple(shift for shift in shifts if shift), orders)
-    tally = run(sampler, effort, workers)
-    return sampler.estimates(tally, effort), tally.largest_loss
+    tally = run(sampler, effort)
+    return estimates_of(sampler, tally, effort), tally.largest_loss
 
 
 def plan_laplace(

@@ -6,17 +6,16 @@ from fractions import Fraction
 import numpy as np
 
 from verifybound.audits.sampling.batches import Batches
-from verifybound.audits.sampling.effort import Effort, Workers
+from verifybound.audits.sampling.effort import Effort
 from verifybound.audits.sampling.envelope import Rate, reaches
 from verifybound.audits.sampling.gaussian import require_in_range
 from verifybound.audits.sampling.proposal import Proposal, build_proposal
-from verifybound.audits.sampling.runner import Draws, Tally, estimates_of, exact_zeros, run
+from verifybound.audits.sampling.runner import Draws, Ends, Tally, exact_zeros, sample
 from verifybound.audits.sampling.terms import (
     EXPONENT_ROUNDING,
     Ranges,
     Terms,
     divergences,
-    effective_samples,
     kernel_terms,
 )
 from verifybound.estimates.concentration import Floats
@@ -54,11 +53,8 @@ class MixtureSampler:
         sums = _sampling.mixture(level, draws, cells, slots, self.rate.pair, *batches, self.table)
         return Tally(draws[2], sums)
 
-    def estimates(self, tally: Tally, effort: Effort) -> tuple[Estimate, ...]:
-        columns = divergences(
-            self.terms, self.proposal.ranges, tally.count, tally.sums, effort.risk, self.ceilings
-        )
-        return estimates_of(columns, effective_samples(tally.sums), tally.count, effort)
+    def ends(self, tally: Tally, risk: float) -> Ends:
+        return divergences(self.terms, self.proposal.ranges, tally, risk, self.ceilings)
 
 
 def sample_mixture(
@@ -66,7 +62,6 @@ def sample_mixture(
     sample_rate: Fraction,
     orders: tuple[Fraction, ...],
     effort: Effort,
-    workers: Workers,
     reverse: bool = False,
 ) -> tuple[Estimate, ...]:
     """The divergence of the step with the record from the step without it, or the reverse.
@@ -75,8 +70,7 @@ def sample_mixture(
     """
     if not batches.shifts.any():
         return exact_zeros(len(orders), effort)
-    sampler = plan_mixture(batches, sample_rate, orders, reverse)
-    return sampler.estimates(run(sampler, effort, workers), effort)
+    return sample(plan_mixture(batches, sample_rate, orders, reverse), effort)
 
 
 def plan_mixture(
@@ -87,9 +81,8 @@ def plan_mixture(
     require_in_range(sample_rate, 1 / Fraction(lengths.max()), max(orders))
     if spread > limits.SAMPLED_REACH:
         raise LimitError(
-            f"the batches' means are further apart than an audit's "
-            f"limit of {limits.SAMPLED_REACH:,} "
-            "deviations of the noise"
+            "the batches' means are further apart than an audit's limit of "
+            f"{limits.SAMPLED_REACH:,} deviations of the noise"
         )
     rate, terms = Rate.of(sample_rate), Terms.of(orders, reverse)
     proposal = build_proposal(terms, rate, lengths, batches.log_masses)

@@ -13,9 +13,9 @@ from functools import reduce
 
 import numpy as np
 
-from verifybound.audits.sampling.effort import Effort, Workers
+from verifybound.audits.sampling.effort import Effort
 from verifybound.audits.sampling.elementary import tally_of, uniforms
-from verifybound.audits.sampling.runner import Draws, Tally, run
+from verifybound.audits.sampling.runner import Draws, Ends, Tally, sample
 from verifybound.claims.twins import Twin
 from verifybound.core.functions import panels
 from verifybound.core.functions.evaluate import Evaluator
@@ -42,17 +42,14 @@ _IN_NUMPY = {
     **{f"a{x}": f"arc{x}" for x in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{"add": "add", "mul": "multiply", "min": "minimum", "max": "maximum", "pow": "power"},
     **{"neg": "negative", "inv": "reciprocal", "_equal": "equal", "_unequal": "not_equal"},
-    **{
-        "_below": "less",
-        "_at_most": "less_equal",
-        "_above": "greater",
-        "_at_least": "greater_equal",
-    },
+    **{"_below": "less", "_at_most": "less_equal"},
+    **{"_above": "greater", "_at_least": "greater_equal"},
 }
 _IN_MATH = {
     **{"erf": math.erf, "erfc": math.erfc, "gamma": math.gamma, "loggamma": math.lgamma},
     "Phi": lambda x: math.erfc(-x / math.sqrt(2)) / 2,
 }
+_IN_FLOATS = {*_IN_NUMPY, *_IN_MATH, "piecewise", "_cases"}
 
 
 @dataclass(frozen=True)
@@ -95,19 +92,17 @@ class OutcomeSampler:
         found = [float(twin.value(formula, {"x": twin.mp.mpf(x)})) for x in distinct]
         return np.array(found)[places]
 
-    def estimates(self, tally: Tally, effort: Effort) -> tuple[Estimate, ...]:
+    def ends(self, tally: Tally, risk: float) -> Ends:
         (total, squares), one = tally.sums.T, np.ones(1)
-        low, high = mean_interval(tally.count, total, squares, one, one / 2, effort.risk)
-        value = sum(self.least) / 2 + self.room * float(total[0]) / tally.count
-        low_end = self.least[0] + self.room * (float(low[0]) - _ROUNDING)
-        high_end = self.least[1] + self.room * (float(high[0]) + _ROUNDING)
-        size = float(total[0] ** 2 / squares[0]) if squares[0] else 0.0
-        return (Estimate(value, low_end, high_end, effort.confidence, tally.count, size),)
+        low, high = mean_interval(tally.count, total, squares, one, one / 2, risk)
+        return (
+            sum(self.least) / 2 + self.room * total / tally.count,
+            self.least[0] + self.room * (low - _ROUNDING),
+            self.least[1] + self.room * (high + _ROUNDING),
+        )
 
 
-def sample_total(
-    node: Binder, evaluator: Evaluator, effort: Effort, workers: Workers
-) -> Estimate | None:
+def sample_total(node: Binder, evaluator: Evaluator, effort: Effort) -> Estimate | None:
     """None if the integrand has no bounds to sample within, or a function that floats lack."""
     is_discrete = node.function == "sum"
     (_, low), (high, _) = (
@@ -117,15 +112,12 @@ def sample_total(
         node, high = node.over(node.at(tree.call("floor", Name(node.variable)))), high + 1
     body = panels.Body(node, evaluator)
     integrand = _with_numbers(node.body if is_discrete else body.formula, node.variable, evaluator)
-    known = {*_IN_NUMPY, *_IN_MATH, "piecewise", "_cases"}
+    if not (is_discrete or tree.functions_in(integrand) <= _IN_FLOATS):
+        return None
     cells = _cells(body, low, high)
     sampled = [(c, c.heights.hull(ZERO).enclosure()) for c in cells if c.heights]
     rest = sum((cell.mass for cell in cells if not cell.heights), ZERO).enclosure()
-    if not (is_discrete or tree.functions_in(integrand) <= known):
-        return None
-    if not all(
-        x.lower > -_LARGEST and x.upper < _LARGEST for x in (rest, *(h for _, h in sampled))
-    ):
+    if any(max(-x.lower, x.upper) >= _LARGEST for x in (rest, *(h for _, h in sampled))):
         return None
     rows = np.array([(c.low, c.high - c.low, h.lower, h.width) for c, h in sampled], dtype=float)
     rows = rows[rows[:, 1] * rows[:, 3] > 0] if sampled else rows
@@ -135,7 +127,7 @@ def sample_total(
     table = np.column_stack([rows, np.cumsum(rooms) / rooms.sum()])
     least = base + float(rest.lower), base + float(rest.upper)
     sampler = OutcomeSampler(formula_text(integrand), is_discrete, table, float(rooms.sum()), least)
-    return sampler.estimates(run(sampler, effort, workers), effort)[0]
+    return sample(sampler, effort)[0]
 
 
 def _cells(body: panels.Body, low: End, high: End) -> list[_Cell]:
@@ -203,10 +195,8 @@ def _in_floats(node: Node, x: Floats) -> Floats:
         case Call(function, (inner,)) if function in _IN_MATH:
             found = np.vectorize(_IN_MATH[function], otypes=[float])(_in_floats(inner, x))
         case Call(function, arguments):
-            operation, values = (
-                getattr(np, _IN_NUMPY[function]),
-                [_in_floats(a, x) for a in arguments],
-            )
+            operation = getattr(np, _IN_NUMPY[function])
+            values = [_in_floats(argument, x) for argument in arguments]
             found = reduce(operation, values) if len(values) > 1 else operation(values[0])
     return found
 

@@ -7,11 +7,13 @@ kernel. The cuts depend on the problem alone, and sums are added in the order of
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial, reduce
-from itertools import chain
+from itertools import accumulate, chain
 from operator import add
 from typing import Protocol
 
-from verifybound.audits.sampling.effort import Effort, Workers
+import numpy as np
+
+from verifybound.audits.sampling.effort import Effort
 from verifybound.estimates.concentration import Floats
 from verifybound.estimates.estimate import Estimate
 from verifybound.runtime.compiled import kernel_level
@@ -20,6 +22,8 @@ from verifybound.runtime.threads import in_threads
 
 # The seed, the first sample and the number of samples.
 Draws = tuple[int, int, int]
+# For each order: the estimate, and the low and high ends of its interval.
+Ends = tuple[Floats, Floats, Floats]
 
 # In units of one term of one sample: a chunk takes a millisecond or two.
 _CHUNK_COST = 2**21
@@ -50,7 +54,7 @@ class Sampler(Protocol):
 
     def draw(self, level: int, draws: Draws) -> Tally: ...
 
-    def estimates(self, tally: Tally, effort: Effort) -> tuple[Estimate, ...]: ...
+    def ends(self, tally: Tally, risk: float) -> Ends: ...
 
 
 @dataclass
@@ -62,27 +66,29 @@ class _Job:
     threads: int = field(default=1, init=False)
 
 
-def run(sampler: Sampler, effort: Effort, workers: Workers) -> Tally:
+def sample(sampler: Sampler, effort: Effort) -> tuple[Estimate, ...]:
+    return estimates_of(sampler, run(sampler, effort), effort)
+
+
+def run(sampler: Sampler, effort: Effort) -> Tally:
     """Sample until the count, or until every estimate has the precision."""
     job = _Job(sampler, kernel_level(), effort.seed)
-    job.threads = workers.threads
-    tally = None
-    for part in workers.executor.map(partial(_draw_span, job), _spans(sampler, effort)):
-        tally = part if tally is None else tally + part
-        workers.progress(tally.count, effort.samples)
-        if effort.precision and effort.is_satisfied_by(sampler.estimates(tally, effort)):
+    job.threads = effort.threads
+    for tally in accumulate(effort.executor.map(partial(_draw_span, job), _spans(sampler, effort))):
+        effort.progress(tally.count, effort.samples)
+        if effort.precision and effort.is_satisfied_by(estimates_of(sampler, tally, effort)):
             break
-    assert tally is not None
     return tally
 
 
-def estimates_of(
-    columns: tuple[Floats, Floats, Floats], sizes: Floats, count: int, effort: Effort
-) -> tuple[Estimate, ...]:
-    """From each order's value, low and high ends, and effective sample size."""
+def estimates_of(sampler: Sampler, tally: Tally, effort: Effort) -> tuple[Estimate, ...]:
+    """An order that adds up several terms has the least of their effective sample sizes."""
+    ends, confidence = sampler.ends(tally, effort.risk), effort.confidence
+    total, squares = tally.sums[..., 0], tally.sums[..., 1]
+    sizes = np.divide(total**2, squares, out=np.zeros_like(total), where=squares > 0)
     return tuple(
-        Estimate(float(value), float(low), float(high), effort.confidence, count, float(size))
-        for value, low, high, size in zip(*columns, sizes, strict=True)
+        Estimate(float(value), float(low), float(high), confidence, tally.count, float(size))
+        for value, low, high, size in zip(*ends, np.atleast_2d(sizes).min(axis=0), strict=True)
     )
 
 

@@ -12,6 +12,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from verifybound.audits.sampling.runner import Ends, Tally
 from verifybound.estimates.concentration import Floats, mean_interval
 from verifybound.runtime import limits
 from verifybound.runtime.errors import LimitError
@@ -80,15 +81,17 @@ class Ranges:
     def _log_ceilings(self) -> Floats:
         return self.log_bounds + 2 * self.roundings
 
-    def mean_interval(self, count: int, sums: Floats, risk: float) -> tuple[Floats, Floats]:
-        """The ends for each true mean, in the kernel's units."""
+    def means(self, tally: Tally, risk: float) -> Ends:
+        """For each true mean, in the kernel's units."""
         log_unit = self.octaves * _LN2
         bound = np.exp(self._log_ceilings - log_unit)
         centre = np.minimum(np.exp(self.log_centres - log_unit), bound)
-        total, squares = np.abs(sums[..., 0]), sums[..., 1]
-        low, high = mean_interval(count, total, squares, bound, centre, risk)
+        total, squares = np.abs(tally.sums[..., 0]), tally.sums[..., 1]
+        low, high = mean_interval(tally.count, total, squares, bound, centre, risk)
         remainder, slack = np.exp(self.log_remainders - log_unit), np.exp(self.roundings)
-        return np.maximum(low / slack - remainder, 0), high * slack + remainder
+        low, high = np.maximum(low / slack - remainder, 0), high * slack + remainder
+        mean = total / tally.count
+        return np.clip(np.where(mean < _LEAST_MEAN, 0, mean), low, high), low, high
 
 
 def floored(terms: Terms, log_bounds: Floats) -> Floats:
@@ -106,26 +109,15 @@ def kernel_terms(terms: Terms, ranges: Ranges) -> Floats:
     return np.stack(columns, axis=-1).reshape(-1, 4)
 
 
-def divergences(
-    terms: Terms, ranges: Ranges, count: int, sums: Floats, risk: float, ceilings: Floats
-) -> tuple[Floats, Floats, Floats]:
+def divergences(terms: Terms, ranges: Ranges, tally: Tally, risk: float, ceilings: Floats) -> Ends:
     """The estimates and their two ends. A ceiling, known to be at least the true divergence,
     replaces an infinity, which too few samples can give below order 1."""
-    low_mean, high_mean = ranges.mean_interval(count, sums, risk)
-    mean = np.abs(sums[..., 0]) / count
-    mean = np.clip(np.where(mean < _LEAST_MEAN, 0, mean), low_mean, high_mean)
-    value, *ends = (_divergence(terms, ranges, x) for x in (mean, low_mean, high_mean))
+    value, *ends = _divergence(terms, ranges, np.array(ranges.means(tally, risk)))
     low, high = np.minimum(*ends), np.maximum(*ends)
     ceilings = ceilings * (1 + 1e-9)
     low = np.where(np.isinf(low), ceilings, low)
     value = np.where(np.isinf(value), np.maximum(low, ceilings), value)
     return value, low, np.where(np.isinf(high), np.maximum(value, ceilings), high)
-
-
-def effective_samples(sums: Floats) -> Floats:
-    total, squares = sums[..., 0], sums[..., 1]
-    size: Floats = np.divide(total**2, squares, out=np.zeros_like(total), where=squares > 0)
-    return size
 
 
 def _divergence(terms: Terms, ranges: Ranges, mean: Floats) -> Floats:
