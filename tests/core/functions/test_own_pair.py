@@ -71,6 +71,23 @@ def test_a_finite_pair_is_exact():
     assert float(verifybound.epsilon(stages=coins, delta=0).upper) == pytest.approx(math.log(3))
 
 
+def test_an_expectation_inside_a_density_has_its_own_variable():
+    nested, plain = (
+        verifybound.epsilon(
+            stages=DistributionPair(f"density({f}, x, 0, 1)", "uniform(0, 1)"), delta=0.01
+        ).epsilon
+        for f in ("expect(x + y, y, bernoulli(1/2))", "x + 1/2")
+    )
+    assert nested.overlaps(plain)
+    assert nested.lower > 0.49
+
+
+def test_no_outcome_is_lost_where_the_count_of_trials_is_only_enclosed():
+    pair = DistributionPair("binomial_law(floor(sqrt(2)^2), 0.1)", "bernoulli(0.2)")
+    # Two successes have chance 0.01, and give the record away.
+    assert verifybound.epsilon(stages=pair, delta=1e-5).upper == math.inf
+
+
 def test_the_divergence_is_the_pairs_own():
     (found,) = verifybound.rdp(stages=DistributionPair("normal(1, 2)", "normal(0, 2)"), orders=3)
     assert 0.374 < found.lower < found.upper == pytest.approx(0.375)

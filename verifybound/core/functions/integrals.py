@@ -102,7 +102,8 @@ def _fringe(body: panels.Body, start: End, end: End) -> Interval | None:
 def _from_each_end(node: Binder, evaluator: Evaluator) -> Interval | None:
     """With the variable measured from a limit, so that a singularity there stays at 0."""
     first, last = node.arguments
-    step = Name(node.variable)
+    # Not the bound name, which may be free in a limit.
+    step = Name("@step")
     halves: list[tuple[Node, Node]]
     reach: End
     if tree.is_infinite(first) or tree.is_infinite(last):
@@ -119,7 +120,8 @@ def _from_each_end(node: Binder, evaluator: Evaluator) -> Interval | None:
     total = ZERO
     for end, direction in halves:
         moved = node.at(tree.add(end, tree.multiply(direction, step)))
-        half = node.over(tree.rewrite(moved, _cancelled, into_bodies=False))
+        moved = tree.rewrite(moved, _cancelled, into_bodies=False)
+        half = tree.bind("integral", moved, step.name, node.arguments, node.written)
         # Where the limits meet, the body need not be defined.
         if not sign.is_nonzero or not (
             part := _refined(panels.Body(half, evaluator), Fraction(0), reach)

@@ -32,7 +32,8 @@ _NEGLIGIBLE = 2.0**-76
 _MOST_MISSED = 2.0**-60
 # The range of the loss in a cell, as a share of its typical size.
 _FINENESS = 0.03
-_X = laws.OUTCOME.name
+# Not laws.OUTCOME, which an expectation or a divergence inside a density would capture.
+_X = "@x"
 
 
 class _Model(NamedTuple):
@@ -96,7 +97,9 @@ class _Line:
             self._frozen(laws.density(s, everywhere)) if s else tree.ZERO for s in sides
         ]
         self._values = {name: self._evaluator.value(node) for node, name in self._constants.items()}
-        low, high = (self._near(end) for end in laws.support(self._parts))
+        first, last = laws.support(self._parts)
+        low, high = self._near(first), self._near(tree.negate(last))
+        high = high and -high
         is_finite = is_discrete and low is not None and high is not None
         # How many whole numbers the two can give, if that is known.
         self.outcomes = (
@@ -105,6 +108,8 @@ class _Line:
 
     def _frozen(self, node: Node) -> Node:
         """With each sum or integral that only normalises replaced by a name for its value."""
+        if laws.OUTCOME.name in node.names:
+            return self._frozen(tree.substitute(node, {laws.OUTCOME.name: tree.Name(_X)}))
         if isinstance(node, tree.Binder) and not node.names:
             return tree.Name(self._constants.setdefault(node, f"@{len(self._constants)}"))
         if isinstance(node, tree.Call):
@@ -112,7 +117,7 @@ class _Line:
         return node
 
     def _near(self, node: Node) -> Fraction | None:
-        end = None if tree.is_infinite(node) else self._evaluator.value(node).enclosure().lower
+        end = self._evaluator.value(node).enclosure().lower
         return end if isinstance(end, Fraction) else None
 
     def _edges(self) -> list[Fraction]:
