@@ -7,44 +7,9 @@
 """
 
 from verifybound.core.functions.own_pair import DistributionPair
-from verifybound.core.privacy.events import Stage
-from verifybound.core.privacy.mechanisms.approximate_dp import ApproximateDp
-from verifybound.core.privacy.mechanisms.discrete_gaussian import DiscreteGaussian
-from verifybound.core.privacy.mechanisms.discrete_laplace import DiscreteLaplace
-from verifybound.core.privacy.mechanisms.fixed_size import FixedSize
-from verifybound.core.privacy.mechanisms.gaussian import Gaussian
-from verifybound.core.privacy.mechanisms.gaussian_mixture import GaussianMixture
-from verifybound.core.privacy.mechanisms.laplace import Laplace
-from verifybound.core.privacy.mechanisms.poisson import Poisson
-from verifybound.core.privacy.mechanisms.randomized_response import RandomizedResponse
-from verifybound.core.privacy.mechanisms.repeat_and_select import RepeatAndSelect
-from verifybound.core.privacy.mechanisms.shuffled import Shuffled
-from verifybound.core.privacy.mechanisms.shuffled_reports import ShuffledReports
-from verifybound.core.privacy.mechanisms.tree_aggregation import TreeAggregation
-from verifybound.core.privacy.mechanisms.truncated_poisson import TruncatedPoisson
-from verifybound.core.privacy.mechanisms.zcdp import Zcdp
-from verifybound.core.privacy.tree import Between, Composed, Event, Repeated
+from verifybound.core.privacy import events as _built_in
+from verifybound.core.privacy.events import *  # noqa: F403
+from verifybound.core.privacy.tree import Event
 
-__all__ = [
-    "ApproximateDp",
-    "Between",
-    "Composed",
-    "DiscreteGaussian",
-    "DiscreteLaplace",
-    "DistributionPair",
-    "Event",
-    "FixedSize",
-    "Gaussian",
-    "GaussianMixture",
-    "Laplace",
-    "Poisson",
-    "RandomizedResponse",
-    "RepeatAndSelect",
-    "Repeated",
-    "Shuffled",
-    "ShuffledReports",
-    "Stage",
-    "TreeAggregation",
-    "TruncatedPoisson",
-    "Zcdp",
-]
+__all__ = ["DistributionPair", "Event"]
+__all__ += _built_in.__all__

@@ -1,11 +1,11 @@
 """The least noise, or the most steps, that is certified to meet a target (ε, δ)."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import pairwise, product
-from typing import Any, Literal, overload
+from typing import Any, Literal, Unpack, overload
 
 from verifybound.accounting.bounding import EPSILON, Found, Method, enclosed, from_above
 from verifybound.accounting.epsilon import (
@@ -16,15 +16,10 @@ from verifybound.accounting.epsilon import (
     read_method,
     read_several,
 )
-from verifybound.accounting.recipe import (
-    STEP_OPTIONS,
-    given_options,
-    read_recipe,
-    related,
-    with_run_file,
-)
+from verifybound.accounting.options import STEP_OPTIONS, RunOptions, given_options, takes_a_run
+from verifybound.accounting.recipe import read_recipe, related, with_run_file
 from verifybound.accounting.results import assumptions_of
-from verifybound.accounting.stages import Stages, Training, read_stages
+from verifybound.accounting.stages import Training, read_stages
 from verifybound.core.checker.numbers import NumberLike, read_integer, read_number
 from verifybound.core.privacy.pairs import ALWAYS, NEVER
 from verifybound.core.rigor.balls import bits_for, precision
@@ -33,7 +28,6 @@ from verifybound.core.rigor.real import Real
 from verifybound.runtime import limits
 from verifybound.runtime.display import Displayed
 from verifybound.runtime.errors import InputError
-from verifybound.runtime.paths import PathLike
 
 # In `stages` or a run file, this name stands for the noise multiplier that is to be found.
 _UNKNOWN = "noise"
@@ -77,34 +71,20 @@ def calibrate(*, epsilon: NumberLike, delta: NumberLike, **options: Any) -> Cali
 
 
 @overload
+@takes_a_run
 def calibrate(
     *, epsilon: NumberLike | Several, delta: NumberLike | Several, **options: Any
 ) -> Calibration | tuple[Calibration, ...]: ...
 
 
-def calibrate(  # type: ignore[misc]
+@takes_a_run
+def calibrate(
     *,
     epsilon: NumberLike | Several,
     delta: NumberLike | Several,
-    noise_multiplier: NumberLike | None = None,
-    sample_rate: NumberLike | None = None,
-    steps: NumberLike | None = None,
-    dataset_size: NumberLike | None = None,
-    batch_size: NumberLike | None = None,
-    epochs: NumberLike | None = None,
-    accumulation: NumberLike = 1,
-    mechanism: str = "gaussian",
-    sampling: str | None = None,
-    max_batch_size: NumberLike | None = None,
-    neighbours: str | None = None,
-    group_size: NumberLike | None = None,
-    sensitivity: NumberLike | None = None,
-    buckets: NumberLike | None = None,
-    rho: NumberLike | None = None,
-    stages: Stages | None = None,
-    run: PathLike | Mapping[str, object] | None = None,
     method: str = "tight",
     digits: NumberLike = 5,
+    **options: Unpack[RunOptions],
 ) -> Calibration | tuple[Calibration, ...]:
     """The least noise multiplier of that many digits that is certified to meet the target.
 
@@ -115,7 +95,7 @@ def calibrate(  # type: ignore[misc]
     >>> verifybound.calibrate(epsilon=1, delta=1e-5, steps=10).noise_multiplier
     '11.798'
     """
-    family = _Family(with_run_file(given_options(locals())))
+    family = _Family(with_run_file(given_options(options)))
     places = read_integer(digits, "digits", least=1, most=limits.SEARCHED_DIGITS)
     targets = read_several(epsilon, "epsilon", "[0,inf)", family.first)
     deltas = read_several(delta, "delta", "[0,1)", family.first)
@@ -125,8 +105,8 @@ def calibrate(  # type: ignore[misc]
         return one_or_several([_calibrated(judge, places) for judge in judges], epsilon, delta)
 
 
-# A noise multiplier and a number of steps.
-_Choice = tuple[Real, int]
+# A noise multiplier, if the steps have one, and their number.
+_Choice = tuple[Real | None, int]
 
 
 class _Family:
@@ -134,14 +114,14 @@ class _Family:
 
     def __init__(self, given: dict[str, Any]):
         self.finds_noise = "noise_multiplier" not in given and "rho" not in given
-        self.has_noise = "rho" not in given
         if not self.finds_noise and ("steps" in given or "epochs" in given):
             name = "rho" if "rho" in given else "noise_multiplier"
             raise InputError(f"give {name} or the length of the run, and get the other")
         self._given, self._stages, self._recipe = given, given.get("stages", ()), None
         if isinstance(self._stages, Iterator):
             self._stages = list(self._stages)
-        self.noise, self.spent = ALWAYS, related((), None, given)
+        self.noise: Real | None = None
+        self.spent = related((), None, given)
         if "stages" in given and not any(name in given for name in STEP_OPTIONS):
             self.first = self.training((ALWAYS, 1))
             if self.first == self.training((NEVER, 1)):
@@ -158,7 +138,8 @@ class _Family:
 
     def training(self, choice: _Choice) -> Training:
         if self._recipe is None:
-            return related(read_stages(self._stages, {}, {_UNKNOWN: choice[0]}), None, self._given)
+            names = {_UNKNOWN: choice[0] or NEVER}
+            return related(read_stages(self._stages, {}, names), None, self._given)
         run = replace(self._recipe.run, steps=choice[1])
         return related((*self._stages, self._recipe.event(*choice)), run, self._given)
 
@@ -226,7 +207,7 @@ def _calibrated(judge: _Judge, digits: int) -> Calibration:
     (found, order, _), training = judge.in_full(choice), judge.family.training(choice)
     return Calibration(
         "noise_multiplier" if finds_noise else "steps",
-        noise.text if judge.family.has_noise else "",
+        noise.text if noise else "",
         steps,
         found,
         judge.target,

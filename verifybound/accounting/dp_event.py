@@ -6,20 +6,10 @@ from typing import Any
 
 from verifybound.accounting.event_data import read_event
 from verifybound.core.checker.numbers import read_integer, read_number
-from verifybound.core.privacy.events import MECHANISMS, Stage
-from verifybound.core.privacy.mechanisms.discrete_laplace import DiscreteLaplace
-from verifybound.core.privacy.mechanisms.fixed_size import FixedSize
-from verifybound.core.privacy.mechanisms.gaussian import Gaussian
-from verifybound.core.privacy.mechanisms.gaussian_mixture import GaussianMixture
-from verifybound.core.privacy.mechanisms.laplace import Laplace
-from verifybound.core.privacy.mechanisms.poisson import Poisson
-from verifybound.core.privacy.mechanisms.randomized_response import RandomizedResponse
-from verifybound.core.privacy.mechanisms.repeat_and_select import RepeatAndSelect
-from verifybound.core.privacy.mechanisms.tree_aggregation import TreeAggregation
-from verifybound.core.privacy.mechanisms.truncated_poisson import TruncatedPoisson
-from verifybound.core.privacy.mechanisms.zcdp import Zcdp
-from verifybound.core.privacy.pairs import ALWAYS, NEVER, NoTheoremError
-from verifybound.core.privacy.tree import Composed, Event, Repeated
+from verifybound.core.privacy import events
+from verifybound.core.privacy.events import Composed, Gaussian, Repeated, Stage
+from verifybound.core.privacy.pairs import NEVER, NoTheoremError
+from verifybound.core.privacy.tree import Event
 from verifybound.runtime import limits
 from verifybound.runtime.extras import require_extra
 
@@ -82,31 +72,29 @@ def _once(event: Event) -> Event:
 
 
 def _shortened(event: Event, steps: int) -> Event:
-    rate, step = (event.sample_rate, event.event) if isinstance(event, Poisson) else (ALWAYS, event)
-    noise = getattr(step, "noise_multiplier", None)
-    if noise and step.name in MECHANISMS and step == MECHANISMS[step.name](noise):
-        return Stage(rate, noise, steps, step.name)
-    return event if steps == 1 else Repeated(event, steps)
+    return Stage.short_for(event, steps) or (event if steps == 1 else Repeated(event, steps))
 
 
 def _discrete_laplace(event: Any, _: object) -> Event:
     decay = read_number(event.noise_parameter, "noise_parameter", "(0,inf)")
     unit = read_integer(event.sensitivity, "sensitivity", least=1)
-    return DiscreteLaplace(read_number("1/(a*s)", "the noise", names={"a": decay, "s": unit}), unit)
+    return events.DiscreteLaplace(
+        read_number("1/(a*s)", "the noise", names={"a": decay, "s": unit}), unit
+    )
 
 
 def _tree(event: Any, _: object) -> Event:
     """A record is in one of the trees, so the deepest is the worst."""
     counts = event.step_counts if hasattr(event.step_counts, "__iter__") else [event.step_counts]
     steps = max((read_integer(count, "step_counts", least=0) for count in counts), default=0)
-    return TreeAggregation(event.noise_multiplier, steps)
+    return events.TreeAggregation(event.noise_multiplier, steps)
 
 
 def _truncated(event: Any, _: object) -> Event:
     if 0 in (event.dataset_size, event.truncated_batch_size):
         return _NOTHING
     sizes = event.dataset_size, event.sampling_probability, event.truncated_batch_size
-    return TruncatedPoisson(*sizes, Gaussian(event.noise_multiplier))
+    return events.TruncatedPoisson(*sizes, Gaussian(event.noise_multiplier))
 
 
 # Each takes the DpEvent, and what its own `event` became.
@@ -114,22 +102,24 @@ _CONVERSIONS: dict[str, Callable[[Any, Any], Event]] = {
     "NoOpDpEvent": lambda e, _: _NOTHING,
     "NonPrivateDpEvent": lambda e, _: Gaussian(NEVER),
     "GaussianDpEvent": lambda e, _: Gaussian(e.noise_multiplier),
-    "LaplaceDpEvent": lambda e, _: Laplace(e.noise_multiplier),
+    "LaplaceDpEvent": lambda e, _: events.Laplace(e.noise_multiplier),
     "DiscreteLaplaceDpEvent": _discrete_laplace,
-    "RandomizedResponseDpEvent": lambda e, _: RandomizedResponse(e.noise_parameter, e.num_buckets),
-    "MixtureOfGaussiansDpEvent": lambda e, _: GaussianMixture(
+    "RandomizedResponseDpEvent": lambda e, _: events.RandomizedResponse(
+        e.noise_parameter, e.num_buckets
+    ),
+    "MixtureOfGaussiansDpEvent": lambda e, _: events.GaussianMixture(
         e.standard_deviation, e.sensitivities, e.sampling_probs
     ),
-    "ZCDpEvent": lambda e, _: Zcdp(e.rho, e.xi),
-    "PoissonSampledDpEvent": lambda e, inner: Poisson(
+    "ZCDpEvent": lambda e, _: events.Zcdp(e.rho, e.xi),
+    "PoissonSampledDpEvent": lambda e, inner: events.Poisson(
         read_number(e.sampling_probability, "sampling_probability", "[0,1]"), inner
     ),
-    "SampledWithoutReplacementDpEvent": lambda e, inner: FixedSize(
+    "SampledWithoutReplacementDpEvent": lambda e, inner: events.FixedSize(
         e.source_dataset_size, e.sample_size, inner
     ),
     "TruncatedSubsampledGaussianDpEvent": _truncated,
     "SingleEpochTreeAggregationDpEvent": _tree,
-    "RepeatAndSelectDpEvent": lambda e, inner: RepeatAndSelect(
+    "RepeatAndSelectDpEvent": lambda e, inner: events.RepeatAndSelect(
         inner, e.mean, None if e.shape == math.inf else e.shape
     ),
 }

@@ -1,9 +1,8 @@
 """The true ε of a run for a δ, and its δ for an ε."""
 
 import math
-from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, Unpack, overload
 
 from verifybound.accounting.bounding import (
     BITS_FOR_A_CLOSE_CLAIM,
@@ -15,9 +14,10 @@ from verifybound.accounting.bounding import (
     enclosed,
     verdict_on,
 )
+from verifybound.accounting.options import RunOptions, takes_a_run
 from verifybound.accounting.recipe import read_training
 from verifybound.accounting.results import DeltaResult, EpsilonResult, assumptions_of
-from verifybound.accounting.stages import Stages, Training
+from verifybound.accounting.stages import Training
 from verifybound.core.checker.numbers import NumberLike, read_digits, read_number, read_numbers
 from verifybound.core.privacy.envelope import RenyiBound
 from verifybound.core.rigor.balls import bits_for, precision
@@ -25,7 +25,6 @@ from verifybound.core.rigor.enclosure import DEFAULT_DIGITS, Enclosure, End
 from verifybound.core.rigor.real import Real
 from verifybound.runtime import limits
 from verifybound.runtime.errors import InputError, quoted
-from verifybound.runtime.paths import PathLike
 
 Several = list[Any] | tuple[Any, ...]
 _Result = TypeVar("_Result")
@@ -49,29 +48,14 @@ def epsilon(*, delta: NumberLike, **options: Any) -> EpsilonResult: ...
 def epsilon(*, delta: Several, **options: Any) -> tuple[EpsilonResult, ...]: ...
 
 
-def epsilon(  # type: ignore[misc]
+@takes_a_run  # type: ignore[misc]
+def epsilon(
     *,
     delta: NumberLike | Several,
-    noise_multiplier: NumberLike | None = None,
-    sample_rate: NumberLike | None = None,
-    steps: NumberLike | None = None,
-    dataset_size: NumberLike | None = None,
-    batch_size: NumberLike | None = None,
-    epochs: NumberLike | None = None,
-    accumulation: NumberLike = 1,
-    mechanism: str = "gaussian",
-    sampling: str | None = None,
-    max_batch_size: NumberLike | None = None,
-    neighbours: str | None = None,
-    group_size: NumberLike | None = None,
-    sensitivity: NumberLike | None = None,
-    buckets: NumberLike | None = None,
-    rho: NumberLike | None = None,
-    stages: Stages | None = None,
-    run: PathLike | Mapping[str, object] | None = None,
     method: str = "tight",
     claim: NumberLike | None = None,
     digits: NumberLike | None = None,
+    **options: Unpack[RunOptions],
 ) -> EpsilonResult | tuple[EpsilonResult, ...]:
     """Encloses the least ε for which a run is (ε, δ)-differentially private.
 
@@ -86,7 +70,7 @@ def epsilon(  # type: ignore[misc]
     >>> print(f"{result:.2f}", result.verdict)
     [0.71, 0.72] holds
     """
-    training, results = read_training(locals()), []
+    training, results = read_training(options), []
     claimed = None if claim is None else read_number(claim, "claim", within="[0,inf)")
     for given in read_several(delta, "delta", "[0,1)", training):
         found, common = _account(EPSILON, training, given, read_method(method), claimed, digits)
@@ -105,29 +89,14 @@ def delta(*, epsilon: NumberLike, **options: Any) -> DeltaResult: ...
 def delta(*, epsilon: Several, **options: Any) -> tuple[DeltaResult, ...]: ...
 
 
-def delta(  # type: ignore[misc]
+@takes_a_run  # type: ignore[misc]
+def delta(
     *,
     epsilon: NumberLike | Several,
-    noise_multiplier: NumberLike | None = None,
-    sample_rate: NumberLike | None = None,
-    steps: NumberLike | None = None,
-    dataset_size: NumberLike | None = None,
-    batch_size: NumberLike | None = None,
-    epochs: NumberLike | None = None,
-    accumulation: NumberLike = 1,
-    mechanism: str = "gaussian",
-    sampling: str | None = None,
-    max_batch_size: NumberLike | None = None,
-    neighbours: str | None = None,
-    group_size: NumberLike | None = None,
-    sensitivity: NumberLike | None = None,
-    buckets: NumberLike | None = None,
-    rho: NumberLike | None = None,
-    stages: Stages | None = None,
-    run: PathLike | Mapping[str, object] | None = None,
     method: str = "tight",
     claim: NumberLike | None = None,
     digits: NumberLike | None = None,
+    **options: Unpack[RunOptions],
 ) -> DeltaResult | tuple[DeltaResult, ...]:
     """Encloses the least δ for which a run is (ε, δ)-differentially private, usually to 1%.
 
@@ -137,7 +106,7 @@ def delta(  # type: ignore[misc]
     >>> print(f"{verifybound.delta(noise_multiplier=1, epsilon=1):.4f}")
     [0.1269, 0.1270]
     """
-    training, results = read_training(locals()), []
+    training, results = read_training(options), []
     claimed = None if claim is None else read_number(claim, "claim", "[0,1]", training.names)
     for given in read_several(epsilon, "epsilon", "[0,inf)", training):
         found, common = _account(DELTA, training, given, read_method(method), claimed, digits)

@@ -20,12 +20,13 @@ Names = Mapping[str, NumberLike]
 KINDS = EVENTS | {DistributionPair.name: DistributionPair}
 
 
+def plain_name(text: str) -> str:
+    """A name may be in any case, and have spaces or underscores for hyphens."""
+    return text.strip().lower().replace("_", "-").replace(" ", "-")
+
+
 def read_name(name: object, what: str, known: Iterable[str]) -> str:
-    """In any case, and with spaces or underscores for hyphens."""
-    names = list(known)
-    plain = (
-        name.strip().lower().replace("_", "-").replace(" ", "-") if isinstance(name, str) else ""
-    )
+    names, plain = list(known), plain_name(name) if isinstance(name, str) else ""
     if plain not in names:
         listed = f"{', '.join(names[:-1])} or {names[-1]}"
         raise InputError(f"{what} must be {listed}, not {quoted(name)}")
@@ -42,7 +43,8 @@ def read_event(source: object, names: Names | None = None) -> Event:
 
 
 @cache
-def _hints(kind: Any) -> dict[str, Any]:
+def keys_of(kind: Any) -> dict[str, Any]:
+    """The fields of a kind of event, with their types."""
     hints = get_type_hints(kind, include_extras=True)
     return {field.name: hints[field.name] for field in fields(kind)}
 
@@ -57,13 +59,13 @@ class _Reader:
         limits.require_at_most(depth, limits.EVENT_DEPTH, "the nesting of events")
         kind: Any = type(source)
         if isinstance(source, Event) and KINDS.get(source.name) is kind:
-            given = {name: getattr(source, name) for name in _hints(kind)}
+            given = {name: getattr(source, name) for name in keys_of(kind)}
         elif isinstance(source, Mapping) and "kind" in source:
             given = dict(source)
             kind = KINDS[read_name(given.pop("kind"), "kind", KINDS)]
         else:
             raise InputError(f"expected an event, or a mapping with its kind, not {quoted(source)}")
-        hints = _hints(kind)
+        hints = keys_of(kind)
         count = given.pop("count", None) if "count" not in hints else None
         if unknown := [key for key in given if key not in hints]:
             hint = suggestion(str(unknown[0]), hints)
@@ -77,7 +79,7 @@ class _Reader:
         event: Event = kind(**{k: self._value(v, k, hints[k], depth) for k, v in given.items()})
         if isinstance(event, Stage):
             # The mechanism may allow less than the shorthand does.
-            own = _hints(MECHANISMS[event.mechanism])["noise_multiplier"]
+            own = keys_of(MECHANISMS[event.mechanism])["noise_multiplier"]
             self._value(event.noise_multiplier, "noise_multiplier", own, depth)
         if count is None:
             return event
@@ -105,7 +107,7 @@ class _Reader:
 
 def event_data(event: Event) -> dict[str, object]:
     """What `read_event` reads back as the same event."""
-    values = ((name, getattr(event, name)) for name in _hints(type(event)))
+    values = ((name, getattr(event, name)) for name in keys_of(type(event)))
     return {"kind": event.name} | {name: _plain(v) for name, v in values if v is not None}
 
 

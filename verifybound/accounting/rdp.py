@@ -1,15 +1,16 @@
 """Certified Rényi divergences to a requested number of digits."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Unpack
 
-from verifybound.accounting.event_data import read_mechanism
-from verifybound.accounting.recipe import Options, given_options, read_training
+from verifybound.accounting.options import RunOptions, given_options, takes_a_run
+from verifybound.accounting.recipe import Options, read_training
 from verifybound.accounting.run import Run
-from verifybound.accounting.stages import Stages, Training
-from verifybound.core.checker.numbers import NumberLike, read_digits, read_number, read_numbers
+from verifybound.accounting.stages import Training
+from verifybound.core.checker.numbers import NumberLike, read_digits, read_numbers
 from verifybound.core.privacy.events import Stage
 from verifybound.core.privacy.pairs import Direction
 from verifybound.core.privacy.renyi import divergences
@@ -18,7 +19,6 @@ from verifybound.core.rigor.real import Real
 from verifybound.runtime import limits
 from verifybound.runtime.display import Displayed
 from verifybound.runtime.errors import LimitError
-from verifybound.runtime.paths import PathLike
 
 # Of each end, where the two are apart anyway.
 _DIGITS_APART = 12
@@ -35,28 +35,13 @@ class RdpResult(Displayed):
     digits: int
 
 
+@takes_a_run
 def rdp(
     *,
     orders: NumberLike | Iterable[NumberLike],
-    noise_multiplier: NumberLike | None = None,
-    sample_rate: NumberLike | None = None,
-    steps: NumberLike | None = None,
-    dataset_size: NumberLike | None = None,
-    batch_size: NumberLike | None = None,
-    epochs: NumberLike | None = None,
-    accumulation: NumberLike = 1,
-    mechanism: str = "gaussian",
-    sampling: str | None = None,
-    max_batch_size: NumberLike | None = None,
-    neighbours: str | None = None,
-    group_size: NumberLike | None = None,
-    sensitivity: NumberLike | None = None,
-    buckets: NumberLike | None = None,
-    rho: NumberLike | None = None,
-    stages: Stages | None = None,
-    run: PathLike | Mapping[str, object] | None = None,
     digits: NumberLike = DEFAULT_DIGITS,
     reverse: bool = False,
+    **options: Unpack[RunOptions],
 ) -> tuple[Enclosure, ...]:
     """The Rényi divergence (RDP) of a run, which is one step unless it says more.
 
@@ -68,7 +53,7 @@ def rdp(
     >>> print(f"{found:.3e}")
     [1.718e-04, 1.719e-04]
     """
-    return rdp_of_options(locals(), orders, digits, reverse).divergences
+    return rdp_of_options(options, orders, digits, reverse).divergences
 
 
 def rdp_of_options(
@@ -94,16 +79,9 @@ def read_orders(orders: NumberLike | Iterable[NumberLike] | None) -> tuple[Real,
 
 
 def rdp_of_run(
-    run: Run,
-    noise_multiplier: NumberLike | None,
-    orders: NumberLike | Iterable[NumberLike],
-    digits: NumberLike = DEFAULT_DIGITS,
-    reverse: bool = False,
-    mechanism: str = "gaussian",
+    run: Run, noise: Real, orders: Iterable[NumberLike], digits: NumberLike, reverse: bool
 ) -> RdpResult:
-    noise = read_number(noise_multiplier, "noise_multiplier", "[0,inf)", run.names)
-    stage = Stage(run.sample_rate, noise, run.steps, read_mechanism(mechanism))
-    return _rdp(Training((stage,), run), orders, digits, reverse)
+    return _rdp(Training((Stage(run.sample_rate, noise, run.steps),), run), orders, digits, reverse)
 
 
 def _rdp(

@@ -1,41 +1,26 @@
-"""The options that `epsilon`, `delta`, `calibrate`, `risk` and `rdp` share, read into a run."""
+"""A command's options, read into a run."""
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from verifybound.accounting.event_data import Names, read_event, read_mechanism, read_name
-from verifybound.accounting.run import Run, read_run
+from verifybound.accounting import options as _options
+from verifybound.accounting.event_data import Names, keys_of, read_event, read_mechanism, read_name
+from verifybound.accounting.options import STEP_OPTIONS
+from verifybound.accounting.run import SAMPLINGS, Run, read_run
 from verifybound.accounting.run_file import read_run_document
 from verifybound.accounting.stages import Training, read_stages
 from verifybound.core.checker.numbers import read_integer, read_number
-from verifybound.core.privacy.events import Stage
-from verifybound.core.privacy.mechanisms.fixed_size import FixedSize
-from verifybound.core.privacy.mechanisms.poisson import Poisson
-from verifybound.core.privacy.mechanisms.shuffled import Shuffled
-from verifybound.core.privacy.mechanisms.truncated_poisson import TruncatedPoisson
-from verifybound.core.privacy.mechanisms.zcdp import Zcdp
+from verifybound.core.privacy.events import Stage, Zcdp
 from verifybound.core.privacy.pairs import ALWAYS
 from verifybound.core.privacy.tree import NEIGHBOURS, Event, Neighbours, Relation, Repeated
 from verifybound.core.rigor.real import Real
 from verifybound.runtime import limits
 from verifybound.runtime.errors import InputError
 
-UNSAMPLED = "none"
-
 _SIZES = ("sample_rate", "steps", "dataset_size", "batch_size", "epochs", "accumulation")
 _DETAILS = ("sensitivity", "buckets")
-STEP_OPTIONS = (
-    *_SIZES,
-    *_DETAILS,
-    "noise_multiplier",
-    "mechanism",
-    "sampling",
-    "max_batch_size",
-    "rho",
-)
-_OPTIONS = (*STEP_OPTIONS, "neighbours", "group_size", "stages", "run")
 # What a stage without a kind can take from the options.
 _FILLERS = ("sample_rate", "noise_multiplier", "mechanism")
 
@@ -43,18 +28,14 @@ Options = Mapping[str, Any]
 
 
 def given_options(arguments: Options) -> dict[str, Any]:
-    """Those of a function's arguments that describe the run, less any left at their defaults."""
-    given = {name: arguments[name] for name in _OPTIONS if arguments.get(name) is not None}
-    if read_integer(given.get("accumulation", 1), "accumulation", 1, limits.STEPS) == 1:
-        given.pop("accumulation", None)
-    if read_mechanism(given.get("mechanism", Stage.mechanism)) == Stage.mechanism:
-        given.pop("mechanism", None)
-    return given
+    """From all of a function's arguments."""
+    known = _options.RunOptions.__annotations__
+    return {k: v for k, v in arguments.items() if k in known and v != _options._DEFAULTS.get(k)}
 
 
 def read_training(arguments: Options) -> Training:
     """From the options alone, or from `stages` or a `run` file."""
-    given = given_options(arguments)
+    given = _options.given_options(arguments)
     if "stages" not in given and "run" not in given:
         recipe = read_recipe(given)
         return related((recipe.event(recipe.noise, recipe.run.steps),), recipe.run, given)
@@ -108,80 +89,70 @@ def _group(size: Any) -> int:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Equal steps, whose noise and number `calibrate` may vary."""
+    """Equal steps, whose noise and number `calibrate` may vary. A guarantee has no noise."""
 
     run: Run
-    noise: Real
+    sizes: Mapping[str, int]
+    noise: Real | None
     step: Mapping[str, object]
-    max_batch_size: int | None = None
 
-    def event(self, noise: Real, steps: int) -> Event:
-        is_noisy = self.step["kind"] != Zcdp.name
-        if is_noisy and len(self.step) == 1 and self.run.scheme in (Poisson.name, UNSAMPLED):
-            return read_event(Stage(self.run.sample_rate, noise, steps, str(self.step["kind"])))
-        step = read_event({**self.step, **({"noise_multiplier": noise} if is_noisy else {})})
-        return _SAMPLINGS[self.run.scheme](self, step, steps)
-
-    @property
-    def sizes(self) -> tuple[int, int]:
-        """n and b. Without n, any two in the ratio of the rate."""
-        rate = self.run.sample_rate.rational
-        size = self.run.dataset_size or (rate.denominator if rate else 0)
-        if not rate or (rate * size).denominator != 1:
-            raise InputError(f"{self.run.scheme} sampling needs a whole batch size above 0")
-        return size, int(rate * size)
+    def event(self, noise: Real | None, steps: int) -> Event:
+        event = read_event({**self.step, "noise_multiplier": noise} if noise else self.step)
+        if kind := self.run.kind:
+            known = dict(self.sizes, sample_rate=self.run.sample_rate, steps=steps, event=event)
+            event = kind(**{key: known[key] for key in keys_of(kind) if key in known})
+            if "steps" in keys_of(kind):
+                return event
+        return Stage.short_for(event, steps) or Repeated(event, steps)
 
 
-def _truncated(recipe: Recipe, step: Event, steps: int) -> Event:
-    run = recipe.run
-    if not (run.dataset_size and recipe.max_batch_size):
-        raise InputError(f"{run.scheme} sampling needs dataset_size and max_batch_size")
-    cut = TruncatedPoisson(run.dataset_size, run.sample_rate, recipe.max_batch_size, step)
-    return Repeated(cut, steps)
-
-
-_SAMPLINGS: dict[str, Callable[[Recipe, Event, int], Event]] = {
-    Poisson.name: lambda r, step, steps: Repeated(Poisson(r.run.sample_rate, step), steps),
-    FixedSize.name: lambda r, step, steps: Repeated(FixedSize(*r.sizes, step), steps),
-    Shuffled.name: lambda r, step, steps: Shuffled(*r.sizes, steps, step),
-    TruncatedPoisson.name: _truncated,
-    UNSAMPLED: lambda r, step, steps: Repeated(step, steps),
-}
-
-
-def read_recipe(given: Options, default_steps: int | None = None) -> Recipe:
+def read_recipe(given: Options) -> Recipe:
     is_sampled = "sample_rate" in given or "batch_size" in given
-    usual = Poisson.name if is_sampled else UNSAMPLED
-    scheme = read_name(given.get("sampling", usual), "sampling", _SAMPLINGS)
-    sizes = {name: given[name] for name in _SIZES if name in given}
-    if scheme == UNSAMPLED:
-        sizes, default_steps = sizes if is_sampled else {**sizes, "sample_rate": 1}, 1
-    run = replace(read_run(**sizes, default_steps=default_steps), scheme=scheme)
-    if scheme == UNSAMPLED and run.sample_rate != ALWAYS:
+    usual = Run.scheme if is_sampled else "none"
+    scheme = read_name(given.get("sampling", usual), "sampling", SAMPLINGS)
+    kind, numbers = SAMPLINGS[scheme], {name: given[name] for name in _SIZES if name in given}
+    if not (kind or is_sampled):
+        numbers["sample_rate"] = 1
+    run = replace(read_run(**numbers, default_steps=None if kind else 1), scheme=scheme)
+    if not kind and run.sample_rate != ALWAYS:
         raise InputError("sampling none takes every record, so it cannot go with a rate or batch")
-    if "max_batch_size" in given and scheme != TruncatedPoisson.name:
-        raise InputError(f"max_batch_size needs sampling {TruncatedPoisson.name}")
-    if scheme == FixedSize.name and not run.dataset_size and _group(given.get("group_size", 1)) > 1:
-        raise InputError(f"a group under {scheme} sampling needs dataset_size")
-    most = given.get("max_batch_size")
-    recipe = Recipe(
-        run,
-        *_read_step(given, run.names),
-        None if most is None else read_integer(most, "max_batch_size", 1, limits.RECORDS),
-    )
-    if scheme == Shuffled.name and run.epochs:
-        size, batch = recipe.sizes
-        steps = math.ceil(run.epochs * -(-size // batch))
+    sizes = _read_sizes(run, given)
+    if kind and "steps" in keys_of(kind) and run.epochs:
+        # It deals out whole epochs, each of which ends with its short batch.
+        steps = math.ceil(run.epochs * -(-sizes["dataset_size"] // sizes["batch_size"]))
         limits.require_at_most(steps, limits.STEPS, "the number of steps")
-        return replace(recipe, run=replace(run, steps=steps))
-    return recipe
+        run = replace(run, steps=steps)
+    return Recipe(run, sizes, *_read_step(given, run.names))
 
 
-def _read_step(given: Options, names: Names) -> tuple[Real, dict[str, object]]:
+def _read_sizes(run: Run, given: Options) -> dict[str, int]:
+    """Those that the way of sampling takes."""
+    keys = keys_of(run.kind) if run.kind else {}
+    size, rate = run.dataset_size, run.sample_rate.rational
+    if "max_batch_size" in keys:
+        if not (size and "max_batch_size" in given):
+            raise InputError(f"{run.scheme} sampling needs dataset_size and max_batch_size")
+        most = read_integer(given["max_batch_size"], "max_batch_size", 1, limits.RECORDS)
+        return {"dataset_size": size, "max_batch_size": most}
+    if "max_batch_size" in given:
+        takers = (name for name, k in SAMPLINGS.items() if k and "max_batch_size" in keys_of(k))
+        raise InputError(f"max_batch_size needs sampling {' or '.join(takers)}")
+    if "batch_size" not in keys:
+        return {}
+    if run.displaces and not size and _group(given.get("group_size", 1)) > 1:
+        raise InputError(f"a group under {run.scheme} sampling needs dataset_size")
+    # Without n, any two sizes in the ratio of the rate will do.
+    size = size or (rate.denominator if rate else 0)
+    if not rate or (rate * size).denominator != 1:
+        raise InputError(f"{run.scheme} sampling needs a whole batch size above 0")
+    return {"dataset_size": size, "batch_size": int(rate * size)}
+
+
+def _read_step(given: Options, names: Names) -> tuple[Real | None, dict[str, object]]:
     details = {name: given[name] for name in _DETAILS if name in given}
     if "rho" not in given:
         noise = read_number(given.get("noise_multiplier"), "noise_multiplier", "[0,inf)", names)
         return noise, {"kind": read_mechanism(given.get("mechanism", Stage.mechanism)), **details}
     if extra := [name for name in ("noise_multiplier", "mechanism", *details) if name in given]:
         raise InputError(f"{extra[0]} cannot go with rho, which stands in place of a mechanism")
-    return ALWAYS, {"kind": Zcdp.name, "rho": given["rho"]}
+    return None, {"kind": Zcdp.name, "rho": given["rho"]}

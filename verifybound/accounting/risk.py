@@ -1,22 +1,23 @@
 """The most that any membership attack can achieve against a run."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Unpack
 
 from verifybound.accounting.epsilon import WHY_APART, WHY_WIDE, leans_on_renyi, read_several
+from verifybound.accounting.options import RunOptions, takes_a_run
 from verifybound.accounting.recipe import read_training
 from verifybound.accounting.results import assumptions_of
 from verifybound.accounting.run import read_rational
-from verifybound.accounting.stages import Stages, Training
+from verifybound.accounting.stages import Training
 from verifybound.accounting.trade_off import Question, TradeOff, usual_width
 from verifybound.core.checker.numbers import NumberLike
 from verifybound.core.rigor.enclosure import Enclosure
 from verifybound.core.rigor.real import Real
 from verifybound.runtime.display import Displayed
 from verifybound.runtime.errors import InputError
-from verifybound.runtime.paths import PathLike
 
 # The curve has this many points in a decade of the FPR, and between 0.1 and 1.
 _POINTS_PER_DECADE = 12
@@ -57,27 +58,12 @@ class RiskResult(Displayed):
         return certificate_of([self])
 
 
+@takes_a_run
 def risk(
     *,
     fpr: NumberLike | Iterable[NumberLike] = "0.001,0.01,0.1",
-    noise_multiplier: NumberLike | None = None,
-    sample_rate: NumberLike | None = None,
-    steps: NumberLike | None = None,
-    dataset_size: NumberLike | None = None,
-    batch_size: NumberLike | None = None,
-    epochs: NumberLike | None = None,
-    accumulation: NumberLike = 1,
-    mechanism: str = "gaussian",
-    sampling: str | None = None,
-    max_batch_size: NumberLike | None = None,
-    neighbours: str | None = None,
-    group_size: NumberLike | None = None,
-    sensitivity: NumberLike | None = None,
-    buckets: NumberLike | None = None,
-    rho: NumberLike | None = None,
-    stages: Stages | None = None,
-    run: PathLike | Mapping[str, object] | None = None,
     slack: NumberLike = "1e-10",
+    **options: Unpack[RunOptions],
 ) -> RiskResult:
     """Encloses the best attack's true-positive rate at each `fpr`, its advantage, and μ of GDP.
 
@@ -88,7 +74,7 @@ def risk(
     >>> print(f"{found.results[0].tpr:.3f} {found.advantage:.2f}")
     [0.033, 0.034] [0.19, 0.20]
     """
-    training = read_training(locals())
+    training = read_training(options)
     rates = read_several(fpr, "fpr", "[0,1]", training)
     if any(rate.rational is None for rate in rates):
         raise InputError("fpr must be a rational number")

@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from verifybound.core.checker.numbers import NumberLike, read_integer, read_number
-from verifybound.core.privacy.events import EVENTS
-from verifybound.core.privacy.mechanisms.poisson import Poisson
+from verifybound.core.privacy.events import FixedSize, Poisson, Shuffled, TruncatedPoisson
+from verifybound.core.privacy.tree import Sampling
 from verifybound.core.rigor.real import Real
 from verifybound.runtime import limits
 from verifybound.runtime.errors import InputError, quoted
 
 SAMPLING = "Poisson: each record joins each batch independently (not shuffled or fixed-size)"
 NEIGHBOURS = "add or remove one record"
+
+SAMPLINGS: dict[str, type[Sampling] | None] = {
+    **{kind.name: kind for kind in (Poisson, FixedSize, Shuffled, TruncatedPoisson)},
+    "none": None,
+}
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,23 @@ class Run:
         return {} if self.dataset_size is None else {"n": self.dataset_size}
 
     @property
+    def kind(self) -> type[Sampling] | None:
+        """None if every record is in every step."""
+        return SAMPLINGS[self.scheme]
+
+    @property
+    def is_independent(self) -> bool:
+        return bool(self.kind and self.kind.is_independent)
+
+    @property
+    def displaces(self) -> bool:
+        return bool(self.kind and self.kind.displaces)
+
+    @property
     def sampling(self) -> str:
-        if self.scheme != Poisson.name:
-            kind = EVENTS.get(self.scheme)
-            return f"{self.scheme}: {kind.assumes if kind else 'every record is in every step'}"
+        if not self.is_independent:
+            assumed = self.kind.assumes if self.kind else "every record is in every step"
+            return f"{self.scheme}: {assumed}"
         if self.accumulation == 1:
             return SAMPLING
         return (
@@ -47,7 +65,7 @@ class Run:
     @property
     def notes(self) -> tuple[str, ...]:
         """Where b does not divide n, libraries disagree on the rate and the steps."""
-        if self.scheme != Poisson.name or not (self.dataset_size and self.batch_size):
+        if not (self.is_independent and self.dataset_size and self.batch_size):
             return ()
         if self.dataset_size % self.batch_size == 0:
             return ()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import cast
 
+from verifybound.accounting.event_data import plain_name
 from verifybound.accounting.stages import STAGE_KEYS, read_stage
 from verifybound.core.checker.numbers import NumberLike, read_number
 from verifybound.core.privacy.events import MECHANISMS, Stage
@@ -35,8 +36,6 @@ def stages_from_file(
     """
     rows = read_rows(path, STAGE_KEYS)
     rows.refuse_summary()
-    if rows.find("mechanism") is None and mechanism is None:
-        _refuse_unread_mechanism(rows)
     for names, remedy in _UNREAD.items():
         rows.refuse_columns(names, remedy)
     offered = {
@@ -59,6 +58,8 @@ def stages_from_file(
             stages.append(cast("Stage", read_stage(dict(zip(columns, cells, strict=True)), given)))
         except InputError as error:
             raise type(error)(f"{rows.place(record)}: {error}") from error
+    if "mechanism" not in columns | given:
+        _refuse_unread_mechanism(rows, stages)
     _refuse_disagreement(rows, stages)
     return tuple(stages)
 
@@ -80,9 +81,9 @@ def _refuse_disagreement(rows: Rows, stages: Sequence[Stage]) -> None:
                 raise InputError(f"{rows.place(record)}: {name} disagrees with the other columns")
 
 
-def _refuse_unread_mechanism(rows: Rows) -> None:
-    """Under any other header, such a stage would be accounted as a Gaussian one."""
-    for record, cells in enumerate(rows.records):
+def _refuse_unread_mechanism(rows: Rows, stages: Sequence[Stage]) -> None:
+    """No cell may name another mechanism than the one that its row is accounted as."""
+    for record, (cells, stage) in enumerate(zip(rows.records, stages, strict=True)):
         for column, cell in enumerate(cells):
-            if cell.strip().lower() in MECHANISMS.keys() - {Stage.mechanism}:
+            if (named := plain_name(cell)) in MECHANISMS and named != stage.mechanism:
                 raise InputError(f"{rows.place(record, column)}: name this column mechanism")

@@ -8,9 +8,9 @@ from verifybound.accounting.results import change_of
 from verifybound.accounting.run import NEIGHBOURS, SAMPLING
 from verifybound.accounting.run_file import run_document
 from verifybound.accounting.stages import Training
-from verifybound.core.privacy.events import MECHANISMS, Stage
+from verifybound.core.privacy.events import Stage
 from verifybound.core.privacy.mechanisms.poisson import Poisson
-from verifybound.core.privacy.tree import Event, Relation
+from verifybound.core.privacy.tree import Event, Relation, Sampling
 from verifybound.report.common import add_assumptions, run_json
 from verifybound.report.page import Page
 from verifybound.runtime.display import WIDTH, plural
@@ -32,14 +32,15 @@ def training_json(training: Training) -> dict[str, object]:
     if not all(isinstance(stage, Stage) for stage in training.stages):
         data["run"] = run_document(training)
     if run is None:
-        assumed = _assumed(training)
-        sampling = SAMPLING if assumed == [Poisson.assumes] else "; ".join(assumed) or "none"
+        assuming = [event for event in training.events if event.assumes]
+        is_plain = assuming and all(isinstance(e, Sampling) and e.is_independent for e in assuming)
+        sampling = SAMPLING if is_plain else "; ".join(_assumed(training)) or "none"
         return {"steps": training.steps, "sampling": sampling, **data}
     *_, step = training.stages[-1].walk()
     noise = getattr(step, "noise_multiplier", None)
     return {
         "noise_multiplier": noise and noise.text,
-        "mechanism": step.name if step.name in MECHANISMS else None,
+        "mechanism": noise and step.name,
         "accumulation": run.accumulation,
         **run_json(run),
         **data,
@@ -52,7 +53,7 @@ def _stage_json(stage: Event) -> dict[str, object]:
 
 
 def _assumed(training: Training) -> list[str]:
-    asked = [Poisson.assumes] if training.run and training.run.scheme == Poisson.name else []
+    asked = [Poisson.assumes] if training.run and training.run.is_independent else []
     return list(dict.fromkeys(filter(None, (*asked, *(e.assumes for e in training.events)))))
 
 

@@ -31,6 +31,28 @@ from verifybound.core.privacy.tree import (
     Size,
 )
 
+__all__ = [
+    "ApproximateDp",
+    "Between",
+    "Composed",
+    "DiscreteGaussian",
+    "DiscreteLaplace",
+    "FixedSize",
+    "Gaussian",
+    "GaussianMixture",
+    "Laplace",
+    "Poisson",
+    "RandomizedResponse",
+    "RepeatAndSelect",
+    "Repeated",
+    "Shuffled",
+    "ShuffledReports",
+    "Stage",
+    "TreeAggregation",
+    "TruncatedPoisson",
+    "Zcdp",
+]
+
 # These are made from a noise multiplier alone.
 MECHANISMS: dict[str, Any] = {
     kind.name: kind
@@ -52,6 +74,17 @@ class Stage(Event):
     steps: Count
     mechanism: str = Gaussian.name
 
+    @staticmethod
+    def short_for(event: Event, steps: int) -> "Stage | None":
+        """The stage that says the same as that many of the event, if there is one."""
+        *_, step = event.walk()
+        rate, noise = getattr(event, "sample_rate", ALWAYS), getattr(step, "noise_multiplier", None)
+        if not (noise and step.name in MECHANISMS):
+            return None
+        plain = MECHANISMS[step.name](noise)
+        is_same = event in (plain, Poisson(rate, plain))
+        return Stage(rate, noise, steps, step.name) if is_same else None
+
     def __str__(self) -> str:
         return str(self.parts[0])
 
@@ -68,22 +101,4 @@ class Stage(Event):
         return self.parts[0].bounds(relation)
 
 
-EVENTS: dict[str, type[Event]] = MECHANISMS | {
-    kind.name: kind
-    for kind in (
-        GaussianMixture,
-        Poisson,
-        FixedSize,
-        TruncatedPoisson,
-        Shuffled,
-        ApproximateDp,
-        Zcdp,
-        TreeAggregation,
-        RepeatAndSelect,
-        ShuffledReports,
-        Stage,
-        Composed,
-        Repeated,
-        Between,
-    )
-}
+EVENTS: dict[str, type[Event]] = {kind.name: kind for kind in map(globals().__getitem__, __all__)}

@@ -6,12 +6,15 @@ P is the output with the record. Removing the record is the pair (P, Q), and add
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from verifybound.core.rigor.balls import arb
 from verifybound.core.rigor.interval import Interval
 from verifybound.core.rigor.real import Real
 from verifybound.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from verifybound.core.privacy.mechanisms.quick_gaussian import QuickLaw
 
 Direction = Literal["remove", "add"]
 DIRECTIONS: tuple[Direction, ...] = ("remove", "add")
@@ -92,6 +95,10 @@ class Pair(ABC):
     def exposure(self, direction: Direction) -> Real:
         """The chance of an infinite loss."""
         return NEVER
+
+    def quick_law(self, direction: Direction) -> "QuickLaw | None":
+        """Its law in the compiled kernel, if it has one there."""
+        return None
 
     def chi_squared(self) -> arb:
         """The χ² divergence in either direction, or nan."""

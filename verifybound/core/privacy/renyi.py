@@ -9,9 +9,10 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from verifybound.core.privacy.mechanisms.quick_gaussian import quick_renyi
+from verifybound.core.privacy.mechanisms.quick_gaussian import in_balls
 from verifybound.core.privacy.pairs import Direction, Term
 from verifybound.core.rigor.balls import arb, ball, bits_for, enclose, precision, rising_bits
+from verifybound.core.rigor.doubles import MOST_BITS, balls, kernel_allowed
 from verifybound.core.rigor.enclosure import Enclosure, End
 from verifybound.core.rigor.interval import ZERO, Interval
 from verifybound.core.rigor.real import Real
@@ -25,7 +26,7 @@ def divergences(
     terms: Sequence[Term], orders: Sequence[Real], direction: Direction, digits: int
 ) -> tuple[Enclosure, ...]:
     """One enclosure an order, each to that many digits."""
-    found = quick_renyi(terms, orders, direction, digits)
+    found = quick_divergences(terms, orders, digits) if direction == "remove" else {}
     if len(found) == len(orders):
         return tuple(found.values())
     first = bits_for(digits)
@@ -37,6 +38,26 @@ def divergences(
         if len(found) == len(orders):
             return tuple(found[index] for index in range(len(found)))
     raise LimitError(f"{digits} digits are out of reach at these parameters: ask for fewer")
+
+
+def quick_divergences(
+    terms: Sequence[Term], orders: Sequence[Real], digits: int
+) -> dict[int, Enclosure]:
+    """By their places, the divergences of removal that the kernel can give to that many digits."""
+    bits = math.ceil((digits + 2) * math.log2(10)) + 3
+    if bits > MOST_BITS or not kernel_allowed():
+        return {}
+    each, total = in_balls(orders), balls([0])
+    for pair, steps in terms:
+        if not (law := pair.quick_law("remove")):
+            return {}
+        total += law.removal_divergences(each, bits) * steps
+    most = 10 ** (digits + 2)
+    return {
+        place: Enclosure(Fraction(ends[0], ends[2]), Fraction(ends[1], ends[2]))
+        for place, ends in enumerate(total.ends())
+        if ends and (ends[1] - ends[0]) * most <= ends[0]
+    }
 
 
 def _summed(terms: Sequence[Term], orders: list[Interval], direction: Direction) -> list[Enclosure]:

@@ -120,6 +120,19 @@ class Event(ABC):
         """The events that this one composes, with their counts."""
         return [(self, 1)]
 
+    def sampled(self, rate: Real) -> Pair | None:
+        """Its pair on a Poisson sample, for one added or removed record, if it has one at hand."""
+        return None
+
+
+class Sampling(Event):
+    """An event on batches. Its fields say which of a run's sizes it needs."""
+
+    # Whether each record joins each batch by itself, so that only the rate matters.
+    is_independent: ClassVar[bool] = False
+    # Whether a record that joins a batch may push another out.
+    displaces: ClassVar[bool] = False
+
 
 @dataclass(frozen=True)
 class Composed(Event):

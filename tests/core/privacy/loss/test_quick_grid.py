@@ -12,7 +12,6 @@ from verifybound.core.privacy.loss.attempts import UNKNOWN, Attempts
 from verifybound.core.privacy.loss.grid import Composer
 from verifybound.core.privacy.loss.quick_grid import QuickComposer
 from verifybound.core.privacy.loss.reading import read_epsilon
-from verifybound.core.privacy.mechanisms.quick_gaussian import QuickLaw
 from verifybound.core.privacy.tree import Composed, Relation
 from verifybound.core.rigor.balls import arb, ball, precision
 from verifybound.core.rigor.doubles import balls, intervals
@@ -96,7 +95,7 @@ def test_the_quick_law_is_the_law(rate, noise, direction):
     ((pair, _),) = terms_of((rate, noise, 1))
     scale = Fraction(rate) / Fraction(noise)
     growths = [(1 + scale * Fraction(n * n, 17)) ** side for n in range(40) for side in (1, -1)]
-    found = QuickLaw.of(pair, direction).above(balls(growths))
+    found = pair.quick_law(direction).above(balls(growths))
     with precision(1000):
         law = pair.law(direction)
         for growth, *tails in zip(growths, *map(intervals, found), strict=True):

@@ -87,12 +87,9 @@ class QuickComposer(Joiner[DoubleLayer]):
         return Losses(outcomes, self._spacing(finest), 1 - _kept(grid), exposed)
 
     def one_step(self, pair: Pair, direction: Direction) -> _Grid:
-        law = QuickLaw.of(pair, direction)
-        if (
-            law
-            and (grid := self._from_balls(law))
-            and 1 - grid.kept < arb(2) ** (3 - self._tail_bits)
-        ):
+        law = pair.quick_law(direction)
+        grid = self._from_balls(law) if law and law.suits_a_grid else None
+        if grid and 1 - grid.kept < arb(2) ** (3 - self._tail_bits):
             return grid
         exact = self._exact.one_step(pair, direction)
         layers = {level: self._in_doubles(layer) for level, layer in exact.layers.items()}

@@ -11,14 +11,14 @@ from verifybound.core.privacy.mechanisms.additive import Additive, Shifts, noise
 from verifybound.core.privacy.mechanisms.noiseless import Noiseless
 from verifybound.core.privacy.mixtures import Symmetrised
 from verifybound.core.privacy.pairs import ALWAYS, NEVER, Pair
-from verifybound.core.privacy.tree import Bounds, Event, Neighbours, Relation, Several
+from verifybound.core.privacy.tree import Bounds, Event, Neighbours, Relation, Sampling, Several
 from verifybound.core.rigor.real import Real
 from verifybound.runtime import limits
 from verifybound.runtime.errors import InputError
 
 
 @dataclass(frozen=True)
-class FixedSize(Event):
+class FixedSize(Sampling):
     """An event on a uniformly random batch of exactly `batch_size` of the records."""
 
     name = "fixed-size"
@@ -28,6 +28,7 @@ class FixedSize(Event):
         "another (Lebeda, Regehr, Kamath and Steinke 2024; Zhu, Dong and Wang 2022)."
     )
     cites = "Lebeda et al. 2024"
+    displaces = True
     dataset_size: Several
     batch_size: Several
     event: Event

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from verifybound.core.privacy.closed_forms import gaussian_delta, inverse_variance
 from verifybound.core.privacy.mechanisms.additive import Additive, Shape, Shifts
 from verifybound.core.privacy.mechanisms.normal_moments import normal_divergence
+from verifybound.core.privacy.mechanisms.quick_gaussian import QuickLaw
 from verifybound.core.privacy.mechanisms.sampled import Continuous, PlainLoss
-from verifybound.core.privacy.pairs import Tails
+from verifybound.core.privacy.pairs import Direction, Tails
 from verifybound.core.privacy.subsampled.box import subsampled_gaussian
 from verifybound.core.rigor.balls import arb, normal_cdf, working_bits
 from verifybound.core.rigor.interval import POSITIVE, Interval
@@ -32,6 +33,9 @@ class Gaussian(Continuous):
 
     def plain(self) -> PlainLoss:
         return _Loss(self.noise_multiplier.ball())
+
+    def quick_law(self, rate: Real, direction: Direction) -> QuickLaw:
+        return QuickLaw(rate, self.noise_multiplier, direction)
 
     def largest_loss(self) -> None:
         return None

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from verifybound.core.privacy.atoms import Finite, Thinned
 from verifybound.core.privacy.derived import derived
 from verifybound.core.privacy.mechanisms.additive import UNMOVED, Shifts, as_additive, noise_of
-from verifybound.core.privacy.mechanisms.sampled import Continuous
 from verifybound.core.privacy.pairs import ALWAYS, NEVER, Term
-from verifybound.core.privacy.tree import Bounds, Chance, Event, Relation, Several
+from verifybound.core.privacy.tree import Bounds, Chance, Event, Relation, Sampling, Several
 from verifybound.core.rigor import elementary
 from verifybound.core.rigor.interval import ONE, Interval
 from verifybound.core.rigor.real import Real
@@ -18,7 +17,7 @@ _ONE_RECORD = Relation()
 
 
 @dataclass(frozen=True)
-class Poisson(Event):
+class Poisson(Sampling):
     """An event on a Poisson sample, or on the sum of that many independent `draws` of one."""
 
     name = "poisson"
@@ -27,6 +26,7 @@ class Poisson(Event):
         "Batches are Poisson samples. Shuffled or fixed-size batches are not Poisson, and this "
         "result does not cover them."
     )
+    is_independent = True
     sample_rate: Chance
     event: Event
     draws: Several = 1
@@ -38,8 +38,8 @@ class Poisson(Event):
     def bounds(self, relation: Relation) -> Bounds:
         rate, chances = self.sample_rate, relation.group_size * self.draws
         if chances == 1 and relation == _ONE_RECORD:
-            if isinstance(self.event, Continuous):
-                return Bounds.tight(self.event.sampled(rate))
+            if pair := self.event.sampled(rate):
+                return Bounds.tight(pair)
             if as_additive(self.event) is None and (thinned := self._thinned()):
                 return thinned
         if rate == ALWAYS and self.draws == 1:
@@ -56,7 +56,7 @@ class Poisson(Event):
         inner, rate = self.event.bounds(_ONE_RECORD), self.sample_rate
         if rate == NEVER or not any(inner.dominating):
             return Bounds((), ())
-        if any(hasattr(part, "dataset_size") for part in self.event.walk()):
+        if any(isinstance(e, Sampling) and not e.is_independent for e in self.event.walk()):
             # The theorem needs a pair that dominates on samples of every size.
             return None
         match inner.dominating, inner.attained:
@@ -72,7 +72,6 @@ def binomial(count: int, rate: Real) -> Shifts:
 
 
 def _weight(count: int, chosen: int, rate: Interval) -> Interval:
-    powers = elementary.whole_power(rate, chosen) * elementary.whole_power(
-        ONE - rate, count - chosen
-    )
-    return Interval.exactly(math.comb(count, chosen)) * powers
+    seen = elementary.whole_power(rate, chosen)
+    missed = elementary.whole_power(ONE - rate, count - chosen)
+    return Interval.exactly(math.comb(count, chosen)) * seen * missed

@@ -1,15 +1,12 @@
 """The sampled Gaussian in the compiled kernel: what sampled.py and gaussian.py say, on lists."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from fractions import Fraction
 
-from verifybound.core.privacy.mechanisms.gaussian import Gaussian
-from verifybound.core.privacy.mechanisms.sampled import Sampled
-from verifybound.core.privacy.pairs import Direction, Pair, Term
+from verifybound.core.privacy.pairs import Direction
 from verifybound.core.rigor.balls import precision
-from verifybound.core.rigor.doubles import MOST_BITS, Balls, Number, balls, kernel_allowed
-from verifybound.core.rigor.enclosure import Enclosure
+from verifybound.core.rigor.doubles import Balls, Number, balls
 from verifybound.core.rigor.real import Real
 
 _HALF = Fraction(1, 2)
@@ -21,19 +18,20 @@ _LEAST_NOISE, _MOST_NOISE, _LEAST_RATE = 1 / 12, 1e12, 1e-15
 class QuickLaw:
     """As pairs.Law, but for many losses at once."""
 
-    def __init__(self, rate: Balls, noise: Balls, direction: Direction):
-        self._rate, self._rest, self._noise = rate, 1 - rate, noise
-        self._half = balls([_HALF], noise)
-        self._centre = self._half / (noise * noise)
-        self._removes = direction == "remove"
+    def __init__(self, rate: Real, noise: Real, direction: Direction):
+        both = in_balls((rate, noise))
+        self._rate, self._noise, self._removes = both[:1], both[1:], direction == "remove"
+        self._rest, self._half = 1 - self._rate, balls([_HALF], both)
+        self._v = (self._noise * self._noise).reciprocal()
+        self._centre = self._half * self._v
 
-    @staticmethod
-    def of(pair: Pair, direction: Direction) -> "QuickLaw | None":
-        if (numbers := _rate_and_noise(pair)) is None:
-            return None
-        rate, noise = numbers.rough()
-        is_tame = rate > _LEAST_RATE and _LEAST_NOISE < noise < _MOST_NOISE
-        return QuickLaw(numbers[:1], numbers[1:], direction) if is_tame else None
+    @property
+    def suits_a_grid(self) -> bool:
+        (rate,), (noise,) = self._rate.rough(), self._noise.rough()
+        return rate > _LEAST_RATE and _LEAST_NOISE < noise < _MOST_NOISE
+
+    def removal_divergences(self, orders: Balls, bits: int) -> Balls:
+        return orders.divergences(self._rate, self._v, bits)
 
     def above(self, growths: Balls) -> tuple[Balls, Balls]:
         """P and Q of the event that P/Q is above each growth."""
@@ -74,31 +72,8 @@ def _sampled_loss(y: float, rate: float) -> float:
     return math.log1p(rate * math.expm1(y)) if y > -1 else math.log(1 - rate + rate * math.exp(y))
 
 
-def quick_renyi(
-    terms: Sequence[Term], orders: Sequence[Real], direction: Direction, digits: int
-) -> dict[int, Enclosure]:
-    """By their places, the run's divergences that the kernel can give to that many digits."""
-    bits = math.ceil((digits + 2) * math.log2(10)) + 3
-    if direction != "remove" or bits > MOST_BITS or not kernel_allowed():
-        return {}
-    each, total = balls(map(_number, orders)), balls([0])
-    for pair, steps in terms:
-        if (numbers := _rate_and_noise(pair)) is None:
-            return {}
-        rate, noise = numbers[:1], numbers[1:]
-        total += each.divergences(rate, (noise * noise).reciprocal(), bits) * steps
-    most = 10 ** (digits + 2)
-    return {
-        place: Enclosure(Fraction(ends[0], ends[2]), Fraction(ends[1], ends[2]))
-        for place, ends in enumerate(total.ends())
-        if ends and (ends[1] - ends[0]) * most <= ends[0]
-    }
-
-
-def _rate_and_noise(pair: Pair) -> Balls | None:
-    if type(pair) is not Sampled or type(pair.noise) is not Gaussian:
-        return None
-    return balls(map(_number, (pair.rate, pair.noise.noise_multiplier)))
+def in_balls(values: Iterable[Real]) -> Balls:
+    return balls(map(_number, values))
 
 
 def _number(value: Real) -> Number:

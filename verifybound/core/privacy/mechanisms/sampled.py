@@ -15,6 +15,7 @@ from typing import ClassVar, Protocol
 from verifybound.core.privacy.derived import derived
 from verifybound.core.privacy.mechanisms.additive import UNMOVED, Additive, Shifts, moved, sometimes
 from verifybound.core.privacy.mechanisms.noiseless import Noiseless
+from verifybound.core.privacy.mechanisms.quick_gaussian import QuickLaw
 from verifybound.core.privacy.pairs import ALWAYS, Direction, Law, Pair, Tails, Term
 from verifybound.core.rigor import elementary
 from verifybound.core.rigor.balls import arb, working_bits
@@ -63,6 +64,9 @@ class Continuous(Additive):
     @abstractmethod
     def plain(self) -> PlainLoss: ...
 
+    def quick_law(self, rate: Real, direction: Direction) -> QuickLaw | None:
+        return None
+
     def renyi(self, orders: Sequence[Interval], rate: Real, reverse: bool) -> list[Interval]:
         """Of the pair `sampled(rate)`."""
         shifts = sometimes(1, rate)
@@ -96,6 +100,9 @@ class Sampled(Pair):
 
     def law(self, direction: Direction) -> Law:
         return _SampledLaw(self.noise.plain(), self.rate.ball(), direction)
+
+    def quick_law(self, direction: Direction) -> QuickLaw | None:
+        return self.noise.quick_law(self.rate, direction)
 
     def largest_loss(self, direction: Direction) -> Interval | None:
         plain = self.noise.largest_loss()

@@ -12,7 +12,7 @@ from verifybound.core.privacy.atoms import Finite, Outcome
 from verifybound.core.privacy.mechanisms.additive import Additive, noise_of
 from verifybound.core.privacy.mechanisms.noiseless import Noiseless
 from verifybound.core.privacy.pairs import NEVER, Pair, Term
-from verifybound.core.privacy.tree import Bounds, Count, Event, Relation, Several
+from verifybound.core.privacy.tree import Bounds, Count, Event, Relation, Sampling, Several
 from verifybound.core.rigor.balls import arb, ball, precision
 from verifybound.core.rigor.real import Real
 from verifybound.runtime.errors import InputError
@@ -23,7 +23,7 @@ _EDGES_EACH_WAY = 1200
 
 
 @dataclass(frozen=True)
-class Shuffled(Event):
+class Shuffled(Sampling):
     """A run of `steps` steps of an event, on batches dealt from a fresh shuffle each epoch.
 
     An epoch ends with a short batch, unless `drop_last`.

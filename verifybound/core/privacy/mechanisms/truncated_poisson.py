@@ -10,7 +10,15 @@ from verifybound.core.privacy.mechanisms.fixed_size import FixedSize, displacing
 from verifybound.core.privacy.mechanisms.poisson import Poisson
 from verifybound.core.privacy.mixtures import Either
 from verifybound.core.privacy.pairs import ALWAYS, NEVER
-from verifybound.core.privacy.tree import NEIGHBOURS, Bounds, Chance, Event, Relation, Several
+from verifybound.core.privacy.tree import (
+    NEIGHBOURS,
+    Bounds,
+    Chance,
+    Event,
+    Relation,
+    Sampling,
+    Several,
+)
 from verifybound.core.rigor.balls import arb, precision, working_bits
 from verifybound.core.rigor.interval import ONE, UNIT, Interval
 from verifybound.core.rigor.real import Real
@@ -18,7 +26,7 @@ from verifybound.runtime import limits
 
 
 @dataclass(frozen=True)
-class TruncatedPoisson(Event):
+class TruncatedPoisson(Sampling):
     """An event on a Poisson sample that is cut, at random, to at most `max_batch_size` records."""
 
     name = "truncated-poisson"
@@ -28,6 +36,7 @@ class TruncatedPoisson(Event):
         "the two data sets has the given size (Ganesh 2025)."
     )
     cites = "Ganesh 2025"
+    displaces = True
     dataset_size: Several
     sample_rate: Chance
     max_batch_size: Several
