@@ -15,12 +15,12 @@ GRADIENTS = np.array([[0.6, 0.8], [-1, 0], [0.3, -0.2], [0.3, -0.2], [0, 0], [0.
 
 def density_on_a_grid(gradients, rate, step_size, divisor):
     """The step's density in the plane, summed over every subset of the records."""
-    points = np.stack(np.meshgrid(*[np.linspace(-13, 13, 105)] * 2), axis=-1)
-    density = 0
+    axis, density = np.linspace(-13, 13, 105), 0
     for chosen in map(np.array, itertools.product([0, 1], repeat=len(gradients))):
         mean = -step_size * chosen @ gradients / (divisor or max(1, chosen.sum()))
         chance = np.where(chosen, rate, 1 - rate).prod()
-        density += chance * np.exp(-((points - mean / (2 * step_size) ** 0.5) ** 2).sum(-1) / 2)
+        across, down = np.exp(-((axis - mean[:, None] / (2 * step_size) ** 0.5) ** 2) / 2)
+        density += chance * np.outer(down, across)
     return density / density.sum()
 
 

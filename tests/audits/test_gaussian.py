@@ -8,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from verifybound.accounting.rdp import rdp
+from verifybound.audits.rdp import estimate_rdp
 from verifybound.audits.sampling import runner
-from verifybound.audits.sampling.gaussian import GaussianSampler, estimate_rdp
+from verifybound.audits.sampling.gaussian import GaussianSampler
+from verifybound.core.checker.numbers import read_number, read_numbers
 from verifybound.runtime.errors import InputError
 from verifybound.runtime.executor import open_executor
 
@@ -80,7 +82,11 @@ def test_huge_divergences_do_not_overflow(order, reverse):
 @pytest.mark.parametrize("stopping", [{"samples": 300}, {"precision": 0.05}], ids=str)
 def test_coverage_of_a_thousand_small_runs_is_at_least_as_stated(stopping):
     true = rdp(**USUAL)
-    runs = [estimate_rdp(**USUAL, **stopping, confidence=0.9, seed=seed) for seed in range(1000)]
+    given = {
+        name: (read_numbers if name == "orders" else read_number)(value, name)
+        for name, value in (USUAL | stopping | {"confidence": 0.9}).items()
+    }
+    runs = [estimate_rdp(**given, seed=seed) for seed in range(1000)]
     for estimates, enclosure in zip(zip(*runs, strict=True), true, strict=True):
         assert sum(found.agrees_with(enclosure) for found in estimates) >= 900
         values = np.array([found.value for found in estimates])

@@ -55,9 +55,8 @@ def term_values(term, log_weights, losses):
     power, octave, centred, mirrored = term
     if mirrored:
         log_weights, losses = log_weights + losses, -losses
-    plain, first, powered = (
-        np.exp(log_weights - octave * np.log(2) + a * losses) for a in (0, 1, power)
-    )
+    scaled = log_weights - octave * np.log(2)
+    plain, first, powered = map(np.exp, (scaled, scaled + losses, scaled + power * losses))
     return powered - centred * (plain + power * (first - plain))
 
 
@@ -103,17 +102,15 @@ def mixture_and_twin(reverse, spread):
     noise = draw_normals(3)
     outputs = means[drawn] + noise + (points - (noise * along).sum(axis=1))[:, None] * along
     without, joined = (
-        log_masses - ((outputs[:, None] - centres) ** 2).sum(axis=2) / 2
+        log_masses - sum((outputs[:, [i]] - centres[:, i]) ** 2 for i in range(3)) / 2
         for centres in (means, means + shifts)
     )
     own = np.arange(len(drawn)), drawn
     offset = log_weights - without[own]
     whole, whole_joined = (np.logaddexp.reduce(logs, axis=1) for logs in (without, joined))
-    values = []
+    values, losses = [], subsampled(sampler.rate, joined - without)
     for term in sampler.table:
-        parts = term_values(
-            term, without + offset[:, None], subsampled(sampler.rate, joined - without)
-        )
+        parts = term_values(term, without + offset[:, None], losses)
         mixed = term_values(term, whole + offset, subsampled(sampler.rate, whole_joined - whole))
         values.append(parts[own] * mixed / np.where(parts[own], parts.sum(axis=1), 1))
     return sampler, values

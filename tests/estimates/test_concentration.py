@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 
@@ -10,14 +12,19 @@ def coin_interval(count, heads, centre, risk, bound=1):
     return mean_interval(count, heads, heads, bound * ONE, centre * ONE, risk)
 
 
+@functools.cache
+def coin_intervals(centre, risk, bound):
+    """After each of 300 tosses, for every count of heads."""
+    return [coin_interval(n, np.arange(n + 1.0), centre, risk, bound) for n in range(1, 301)]
+
+
 @pytest.mark.parametrize("chance", [0.002, 0.1, 0.5, 0.97])
 @pytest.mark.parametrize(("centre", "bound"), [(0, 1), (0.5, 1), (1, 1), (0, 1e9)])
 def test_the_chance_of_ever_missing_is_below_the_risk(chance, centre, bound):
     """Computed exactly for a coin, with a look after every toss. Each end has half the risk."""
     risk, alive, missed = 0.1, np.ones(1), np.zeros(2)
-    for count in range(1, 301):
+    for low, high in coin_intervals(centre, risk, bound):
         alive = np.convolve(alive, [1 - chance, chance])
-        low, high = coin_interval(count, np.arange(count + 1.0), centre, risk, bound)
         missed += alive[low > chance].sum(), alive[high < chance].sum()
         alive[(low > chance) | (high < chance)] = 0
     assert (missed <= risk / 2).all()

@@ -1,29 +1,23 @@
-"""Cosine ranks against brute force in fractions."""
-
-from fractions import Fraction
+"""Cosine ranks against brute force in whole numbers."""
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 
-from tests.ranks.test_exactness import assert_exact, awkward_case
+from tests.ranks.test_exactness import any_finite, assert_exact, awkward_case
 from verifybound import InputError, Vocabulary, drank
 
 
 def assert_exact_cosines(matrix, queries, targets):
-    def whole(rows):
-        ratios = [[Fraction(value) for value in row] for row in rows.tolist()]
-        units = [max(value.denominator for value in row) for row in ratios]
-        return np.array(
-            [[int(v * u) for v in r] for r, u in zip(ratios, units, strict=True)], object
-        )
+    def whole(row):
+        ratios = [value.as_integer_ratio() for value in row.tolist()]
+        unit = max(denominator for _, denominator in ratios)
+        return [numerator * (unit // denominator) for numerator, denominator in ratios]
 
-    rows = whole(matrix)
-    dots, squares = whole(queries) @ rows.T, (rows * rows).sum(axis=1)
-    keys = np.frompyfunc(lambda dot, square: Fraction(-dot * abs(dot), square or 1), 2, 1)
-    assert_exact(matrix, queries, targets, "cosine", keys(dots, squares))
+    rows = np.array([*map(whole, matrix)], object)
+    dots, squares = np.array([*map(whole, queries)], object) @ rows.T, (rows * rows).sum(axis=1)
+    # Two unequal fractions differ by at least 1 over the product of their denominators.
+    keys = -dots * abs(dots) * squares.max() ** 2 // np.maximum(squares, 1)
+    assert_exact(matrix, queries, targets, "cosine", keys)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -35,9 +29,10 @@ def test_awkward_vocabularies(kind, shape, dtype):
     assert_exact_cosines(*awkward_case(0, *shape, dtype, kind))
 
 
-@given(arrays(np.float64, (9, 3), elements=st.floats(allow_nan=False, allow_infinity=False)))
-def test_any_finite_values(values):
-    assert_exact_cosines(values[:6], values[6:], np.arange(3))
+def test_any_finite_values():
+    rng = np.random.default_rng(0)
+    for values in (any_finite(rng, np.float64, (9, 3)) for _ in range(50)):
+        assert_exact_cosines(values[:6], values[6:], np.arange(3))
 
 
 def test_multiples_of_a_row_tie_although_their_rounded_directions_differ():

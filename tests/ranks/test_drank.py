@@ -56,14 +56,13 @@ def test_own_vectors_follow_the_definitions(metric, variant):
     tokens = np.arange(50) * 2
     vectors = MATRIX[np.tile(tokens, 30)] + np.random.default_rng(1).laplace(0, 3, (1500, 8))
 
-    def distances(vector):
-        return np.linalg.norm(MATRIX - vector.astype(float), int(metric[1]), axis=1)
+    def distances(points):
+        return np.linalg.norm(MATRIX - points.astype(float)[:, None], int(metric[1]), axis=2)
 
-    ranks, nearest = [], []
-    for vector, token in zip(vectors, np.tile(tokens, 30), strict=True):
-        nearest.append(distances(vector).argmin())
-        origin, other = (vector, token) if variant == "noisy" else (MATRIX[token], nearest[-1])
-        ranks.append((distances(origin) < distances(origin)[other]).sum())
+    hidden, nearest = np.tile(tokens, 30), distances(vectors).argmin(axis=1)
+    origins, others = (vectors, hidden) if variant == "noisy" else (MATRIX[hidden], nearest)
+    found = distances(origins)
+    ranks = (found < found[np.arange(1500), others][:, None]).sum(axis=1).tolist()
     shares = 2 * np.minimum(ranks, 50) if variant == "noisy" else np.array(ranks)
 
     row = only(drank(MATRIX, vectors=vectors, tokens=tokens, metric=metric, variant=variant))

@@ -2,13 +2,11 @@ import gzip
 import io
 import json
 import pickle
+import random
 import zipfile
 
-import ml_dtypes
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 from safetensors.numpy import save, save_file
 
 from tests.traps import Trap
@@ -47,12 +45,20 @@ def sharded_model(folder):
     return folder
 
 
+def in_bfloat16(matrix):
+    """The upper half of each float32."""
+    data = (matrix.view(np.uint32) >> 16).astype("<u2").tobytes()
+    entry = {"dtype": "BF16", "shape": matrix.shape, "data_offsets": [0, len(data)]}
+    header = json.dumps({"anything": entry}).encode()
+    return len(header).to_bytes(8, "little") + header + data
+
+
 BINARY_FILES = {
     "a.npy": saved(np.save, MATRIX),
     "a.npz": saved(np.savez_compressed, vectors=MATRIX, words=np.array(["a", None])),
     "a.safetensors": save({"wte.weight": MATRIX, "wpe.weight": np.eye(9), "bias": np.ones(3)}),
     "half.safetensors": save({"anything": MATRIX.astype(np.float16)}),
-    "brain.safetensors": save({"anything": MATRIX.astype(ml_dtypes.bfloat16)}),
+    "brain.safetensors": in_bfloat16(MATRIX),
     "a.bin": b"4 3\n" + b"".join(b"w " + row.tobytes() for row in MATRIX),
     "a.vec.gz": gzip.compress(GLOVE.encode(), mtime=0),
 }
@@ -71,16 +77,16 @@ def test_a_truncated_file_is_refused(tmp_path, name):
             load_embeddings(written(tmp_path, name, BINARY_FILES[name][:kept]))
 
 
-@settings(max_examples=250, suppress_health_check=list(HealthCheck))
-@given(st.sampled_from([*BINARY_FILES, "a.txt"]), st.integers(0, 10**4), st.binary(max_size=3))
-def test_a_damaged_file_is_read_or_refused(tmp_path, name, place, damage):
-    content = BINARY_FILES.get(name, GLOVE.encode())
-    place %= len(content)
-    path = written(tmp_path, name, content[:place] + damage + content[place + len(damage) :])
-    try:
-        assert np.isfinite(load_embeddings(path).matrix).all()
-    except InputError as error:
-        assert name in str(error)
+@pytest.mark.parametrize("name", [*BINARY_FILES, "a.txt"])
+def test_a_damaged_file_is_read_or_refused(tmp_path, name):
+    content, draw = BINARY_FILES.get(name, GLOVE.encode()), random.Random(name)
+    for place in (0, len(content) - 1, *draw.choices(range(len(content)), k=30)):
+        damage = draw.choice([b"", b"\0", b"\xff", *map(draw.randbytes, [1, 1, 2, 3])])
+        path = written(tmp_path, name, content[:place] + damage + content[place + len(damage) :])
+        try:
+            assert np.isfinite(load_embeddings(path).matrix).all()
+        except InputError as error:
+            assert name in str(error)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,11 @@
 """The kernel against brute force in whole numbers, on every path that this processor has."""
 
 import itertools
+import random
 from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 
 from tests.float_modes import MODES, float_mode
 from verifybound import audit_laplace, drank
@@ -15,7 +13,6 @@ from verifybound.ranks.vocabulary import Vocabulary
 from verifybound.runtime.compiled import PATHS, kernel_path
 
 pytestmark = pytest.mark.parametrize("metric", ["l1", "l2"])
-repeated = settings(suppress_health_check=list(HealthCheck))
 
 
 def each_path():
@@ -39,7 +36,7 @@ def exact_distances(queries, matrix, metric):
 def assert_exact(matrix, queries, targets, metric, distances=None):
     if distances is None:
         distances, _ = exact_distances(queries, matrix, metric)
-    ranks = [int((row < row[target]).sum()) for row, target in zip(distances, targets, strict=True)]
+    ranks = (distances < distances[np.arange(len(targets)), targets][:, None]).sum(axis=1).tolist()
     nearest = distances.argmin(axis=1)
     for path in each_path():
         vocabulary = Vocabulary(matrix, metric, threads=1)
@@ -111,37 +108,44 @@ def awkward_case(seed, rows, columns, count, dtype, kind):
         "offset",
     ],
 )
-@settings(repeated, max_examples=12)
-@given(
-    seed=st.integers(0, 2**32),
-    shape=st.sampled_from(
-        [(1, 1, 1), (2, 3, 9), (7, 9, 70), (13, 67, 9), (33, 33, 5), (197, 5, 17), (400, 2, 6)]
-    ),
-    dtype=st.sampled_from([np.float32, np.float64, np.float16]),
-)
-def test_awkward_vocabularies(metric, kind, seed, shape, dtype):
-    matrix, queries, targets = awkward_case(seed, *shape, dtype, kind)
-    assert_exact(matrix, queries, targets, metric)
-    assert_exact_diameter(matrix[:20], metric)
+def test_awkward_vocabularies(metric, kind):
+    shapes = [(1, 1, 1), (2, 3, 9), (7, 9, 70), (13, 67, 9), (33, 33, 5), (197, 5, 17), (400, 2, 6)]
+    cases = list(itertools.product(shapes, [np.float32, np.float64, np.float16]))
+    draw = random.Random(metric + kind)
+    for shape, dtype in draw.sample(cases, 12):
+        matrix, queries, targets = awkward_case(draw.getrandbits(32), *shape, dtype, kind)
+        assert_exact(matrix, queries, targets, metric)
+        assert_exact_diameter(matrix[:20], metric)
 
 
-@repeated
-@given(data=st.data(), columns=st.integers(1, 5), width=st.sampled_from([32, 64]))
-def test_any_finite_values(metric, data, columns, width):
-    def matrices(bits):
-        values = st.floats(allow_nan=False, allow_infinity=False, width=bits)
-        return arrays(
-            f"float{bits}", st.tuples(st.integers(1, 8), st.just(columns)), elements=values
-        )
+def any_finite(rng, dtype, shape):
+    """Random bits and the type's edges, of either sign, and often the same value again."""
+    info, count = np.finfo(dtype), rng.choice([2, 6, 40])
+    edges = [0, 0.5, 1, 1 + info.eps, 1 / 3, 1 / info.eps, info.eps, info.max, info.max**0.5]
+    edges += [info.tiny, info.tiny**0.5, info.smallest_subnormal, info.tiny * (1 - info.eps)]
+    bits = np.frombuffer(rng.bytes(16 * info.bits // 8), dtype)
+    values = rng.choice(np.append(np.array(edges, dtype), bits[np.isfinite(bits)]), count)
+    return rng.choice(np.append(values, -values), shape)
 
-    matrix, queries = data.draw(matrices(width)), data.draw(matrices(64))
-    assert_exact(matrix, queries, np.arange(len(queries)) % len(matrix), metric)
-    assert_exact_diameter(matrix, metric)
+
+def test_any_finite_values(metric):
+    rng = np.random.default_rng(0)
+    for dtype in [np.float32, np.float64] * 25:
+        (rows, count), columns = rng.integers(1, 9, 2), rng.integers(1, 6)
+        matrix = any_finite(rng, dtype, (rows, columns))
+        queries = any_finite(rng, np.float64, (count, columns))
+        assert_exact(matrix, queries, np.arange(count) % rows, metric)
+        assert_exact_diameter(matrix, metric)
 
 
 def whole_distances(queries, matrix, metric):
-    power = 1 if metric == "l1" else 2
-    return np.array([(np.abs(matrix - query) ** power).sum(axis=1) for query in queries])
+    """In the narrowest whole numbers that hold every distance, which are the quickest."""
+    power, columns = 1 if metric == "l1" else 2, matrix.shape[1]
+    most = columns * int(abs(queries).max() + abs(matrix).max()) ** power
+    dtype = next((kind for kind in (np.int16, np.int32) if most <= np.iinfo(kind).max), np.int64)
+    queries, by_column = queries.astype(dtype), np.ascontiguousarray(matrix.T, dtype)
+    size = np.abs if metric == "l1" else np.square
+    return np.array([size(by_column - query[:, None]).sum(0, dtype) for query in queries])
 
 
 @pytest.mark.parametrize("columns", [1, 2, 3, 8])

@@ -1,8 +1,8 @@
+import functools
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import ml_dtypes
 import numpy as np
 import pytest
 
@@ -16,8 +16,12 @@ RNG = np.random.default_rng(0)
 MATRIX = RNG.standard_normal((700, 24)).astype(np.float32)
 TARGETS = RNG.integers(700, size=1100)
 QUERIES = MATRIX[TARGETS] + RNG.laplace(size=(1100, 24))
-DISTANCES = np.array([np.abs(MATRIX - query).sum(axis=1) for query in QUERIES])
-RANKS = (DISTANCES[np.arange(1100), TARGETS][:, None] > DISTANCES).sum(axis=1).tolist()
+
+
+@functools.cache
+def true_ranks():
+    distances = np.array([np.abs(MATRIX - query).sum(axis=1) for query in QUERIES])
+    return (distances[np.arange(1100), TARGETS][:, None] > distances).sum(axis=1).tolist()
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7])
@@ -26,7 +30,7 @@ def test_any_number_of_threads_gives_the_same_ranks(threads):
     found = Vocabulary(MATRIX, threads=threads).ranks(
         QUERIES, TARGETS, progress=lambda *step: steps.append(step)
     )
-    assert found.tolist() == RANKS
+    assert found.tolist() == true_ranks()
     assert len(steps) > 1
     assert steps[-1] == (1100, 1100)
 
@@ -38,21 +42,21 @@ def test_several_threads_share_a_vocabulary():
         return vocabulary.ranks(QUERIES, TARGETS).tolist(), vocabulary.diameter()
 
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(ask, range(8))) == [(RANKS, Vocabulary(MATRIX).diameter())] * 8
+        assert list(pool.map(ask, range(8))) == [(true_ranks(), Vocabulary(MATRIX).diameter())] * 8
 
 
 def test_later_changes_to_the_matrix_change_nothing():
     matrix = MATRIX.copy()
     vocabulary = Vocabulary(matrix)
     matrix[:] = 0
-    assert vocabulary.ranks(QUERIES, TARGETS).tolist() == RANKS
+    assert vocabulary.ranks(QUERIES, TARGETS).tolist() == true_ranks()
     with pytest.raises(ValueError, match="read-only"):
         vocabulary.matrix[0] = 0
 
 
 def test_a_vocabulary_can_be_pickled():
     copy = pickle.loads(pickle.dumps(Vocabulary(MATRIX)))
-    assert copy.ranks(QUERIES, TARGETS).tolist() == RANKS
+    assert copy.ranks(QUERIES, TARGETS).tolist() == true_ranks()
 
 
 @pytest.mark.parametrize("copy", [True, False])
@@ -63,13 +67,13 @@ def test_a_vocabulary_can_be_pickled():
 )
 def test_any_layout(matrix, copy):
     found = Vocabulary(matrix, copy=copy).ranks(np.asfortranarray(QUERIES), TARGETS.tolist())
-    assert found.tolist() == RANKS
+    assert found.tolist() == true_ranks()
 
 
-@pytest.mark.parametrize(
-    "dtype", [bool, np.uint8, np.int64, np.float16, ml_dtypes.bfloat16, np.longdouble]
-)
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float16, "bfloat16", np.longdouble])
 def test_any_real_type_and_the_tie_rule(dtype):
+    if dtype == "bfloat16":
+        from ml_dtypes import bfloat16 as dtype
     vocabulary = Vocabulary(np.array([[1, 1], [0, 1], [1, 0], [0, 1]]).astype(dtype))
     queries = np.zeros((4, 2), dtype)
     assert vocabulary.ranks(queries, [0, 1, 2, 3]).tolist() == [3, 0, 0, 0]
@@ -131,7 +135,7 @@ def test_an_interruption_leaves_no_thread_running():
     with pytest.raises(KeyboardInterrupt):
         vocabulary.ranks(QUERIES, TARGETS, progress=interrupt)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("verifybound")]
-    assert vocabulary.ranks(QUERIES, TARGETS).tolist() == RANKS
+    assert vocabulary.ranks(QUERIES, TARGETS).tolist() == true_ranks()
 
 
 def test_a_stopped_scan_looks_at_no_row():

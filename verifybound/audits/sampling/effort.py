@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
 from verifybound.estimates.estimate import Estimate
 from verifybound.runtime.executor import Executor
@@ -24,7 +25,7 @@ class Effort:
     executor: Executor
     progress: Progress
 
-    @property
+    @cached_property
     def confidence(self) -> float:
         return float(1 - Fraction(repr(self.risk)))
 

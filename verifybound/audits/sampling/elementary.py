@@ -73,7 +73,7 @@ def sample_bernoulli(order: Fraction, p: Fraction, q: Fraction, effort: Effort) 
     ranges = Ranges(logs.max(keepdims=True), nothing, nothing, rounding_allowance(size))
     ceiling = np.array([max(_log(mine / other) for mine, other in outcomes if mine)])
     sampler = BernoulliSampler(terms, ranges, np.exp(logs - ranges.octaves * _LN2), ceiling)
-    return sample(sampler, effort)[0]
+    return sample(sampler, effort)[0][0]
 
 
 def sample_delta(epsilon: Fraction, sigma: Fraction, effort: Effort) -> Estimate:
@@ -88,7 +88,7 @@ def sample_delta(epsilon: Fraction, sigma: Fraction, effort: Effort) -> Estimate
     log_bound = np.array([log_peak + math.log(min(1, shift * (gap + 1)))])
     nothing, size = np.array([-np.inf]), np.array([(abs(threshold) + 40) ** 2])
     ranges = Ranges(log_bound, nothing, log_bound - 30, rounding_allowance(size))
-    return sample(DeltaSampler(shift, gap, log_peak, ranges), effort)[0]
+    return sample(DeltaSampler(shift, gap, log_peak, ranges), effort)[0][0]
 
 
 def _log_outcome(terms: Terms, mine: Fraction, other: Fraction) -> float:

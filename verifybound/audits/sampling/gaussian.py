@@ -100,7 +100,7 @@ def sample_gaussian(
     if not sample_rate or not steps:
         return exact_zeros(len(orders), effort)
     sampler = plan_gaussian(sample_rate, noise_multiplier, orders, steps, bool(reverse))
-    return sample(sampler, effort)
+    return sample(sampler, effort)[0]
 
 
 @lru_cache(maxsize=8)

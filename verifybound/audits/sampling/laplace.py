@@ -13,7 +13,7 @@ import numpy as np
 
 from verifybound.audits.sampling.effort import Effort
 from verifybound.audits.sampling.envelope import log_centred_term
-from verifybound.audits.sampling.runner import Draws, Ends, Tally, estimates_of, exact_zeros, run
+from verifybound.audits.sampling.runner import Draws, Ends, Tally, exact_zeros, sample
 from verifybound.audits.sampling.terms import (
     Ranges,
     Terms,
@@ -65,9 +65,8 @@ def sample_laplace(
     """
     if not any(shifts):
         return exact_zeros(len(orders), effort), 0.0
-    sampler = plan_laplace(tuple(shift for shift in shifts if shift), orders)
-    tally = run(sampler, effort)
-    return estimates_of(sampler, tally, effort), tally.largest_loss
+    estimates, tally = sample(plan_laplace(tuple(filter(None, shifts)), orders), effort)
+    return estimates, tally.largest_loss
 
 
 def plan_laplace(

@@ -70,7 +70,7 @@ def sample_mixture(
     """
     if not batches.shifts.any():
         return exact_zeros(len(orders), effort)
-    return sample(plan_mixture(batches, sample_rate, orders, reverse), effort)
+    return sample(plan_mixture(batches, sample_rate, orders, reverse), effort)[0]
 
 
 def plan_mixture(

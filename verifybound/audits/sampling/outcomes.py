@@ -127,7 +127,7 @@ def sample_total(node: Binder, evaluator: Evaluator, effort: Effort) -> Estimate
     table = np.column_stack([rows, np.cumsum(rooms) / rooms.sum()])
     least = base + float(rest.lower), base + float(rest.upper)
     sampler = OutcomeSampler(formula_text(integrand), is_discrete, table, float(rooms.sum()), least)
-    return sample(sampler, effort)[0]
+    return sample(sampler, effort)[0][0]
 
 
 def _cells(body: panels.Body, low: End, high: End) -> list[_Cell]:

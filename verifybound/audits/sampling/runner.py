@@ -66,30 +66,26 @@ class _Job:
     threads: int = field(default=1, init=False)
 
 
-def sample(sampler: Sampler, effort: Effort) -> tuple[Estimate, ...]:
-    return estimates_of(sampler, run(sampler, effort), effort)
-
-
-def run(sampler: Sampler, effort: Effort) -> Tally:
-    """Sample until the count, or until every estimate has the precision."""
+def sample(sampler: Sampler, effort: Effort) -> tuple[tuple[Estimate, ...], Tally]:
+    """Until the count, or until every estimate has the precision."""
     job = _Job(sampler, kernel_level(), effort.seed)
     job.threads = effort.threads
     for tally in accumulate(effort.executor.map(partial(_draw_span, job), _spans(sampler, effort))):
         effort.progress(tally.count, effort.samples)
-        if effort.precision and effort.is_satisfied_by(estimates_of(sampler, tally, effort)):
-            break
-    return tally
+        if effort.precision or tally.count == effort.samples:
+            found = _estimates(sampler, tally, effort)
+            if effort.is_satisfied_by(found):
+                break
+    return found, tally
 
 
-def estimates_of(sampler: Sampler, tally: Tally, effort: Effort) -> tuple[Estimate, ...]:
+def _estimates(sampler: Sampler, tally: Tally, effort: Effort) -> tuple[Estimate, ...]:
     """An order that adds up several terms has the least of their effective sample sizes."""
     ends, confidence = sampler.ends(tally, effort.risk), effort.confidence
     total, squares = tally.sums[..., 0], tally.sums[..., 1]
     sizes = np.divide(total**2, squares, out=np.zeros_like(total), where=squares > 0)
-    return tuple(
-        Estimate(float(value), float(low), float(high), confidence, tally.count, float(size))
-        for value, low, high, size in zip(*ends, np.atleast_2d(sizes).min(axis=0), strict=True)
-    )
+    rows = np.array([*ends, np.atleast_2d(sizes).min(axis=0)]).T.tolist()
+    return tuple(Estimate(x, low, high, confidence, tally.count, n) for x, low, high, n in rows)
 
 
 def exact_zeros(orders: int, effort: Effort) -> tuple[Estimate, ...]:

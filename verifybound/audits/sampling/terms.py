@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,24 +72,17 @@ class Ranges:
     log_remainders: Floats
     roundings: Floats
 
-    @property
+    @cached_property
     def octaves(self) -> Floats:
         """The kernel divides each term by 2 to this power."""
-        octaves: Floats = np.ceil(self._log_ceilings / _LN2)
-        return octaves
-
-    @property
-    def _log_ceilings(self) -> Floats:
-        return self.log_bounds + 2 * self.roundings
+        return np.asarray(np.ceil((self.log_bounds + 2 * self.roundings) / _LN2))
 
     def means(self, tally: Tally, risk: float) -> Ends:
         """For each true mean, in the kernel's units."""
-        log_unit = self.octaves * _LN2
-        bound = np.exp(self._log_ceilings - log_unit)
-        centre = np.minimum(np.exp(self.log_centres - log_unit), bound)
-        total, squares = np.abs(tally.sums[..., 0]), tally.sums[..., 1]
-        low, high = mean_interval(tally.count, total, squares, bound, centre, risk)
-        remainder, slack = np.exp(self.log_remainders - log_unit), np.exp(self.roundings)
+        logs = self.log_bounds + 2 * self.roundings, self.log_centres, self.log_remainders
+        bound, centre, remainder = np.exp(np.array(logs) - self.octaves * _LN2)
+        total, squares, slack = abs(tally.sums[..., 0]), tally.sums[..., 1], np.exp(self.roundings)
+        low, high = mean_interval(tally.count, total, squares, bound, centre.clip(max=bound), risk)
         low, high = np.maximum(low / slack - remainder, 0), high * slack + remainder
         mean = total / tally.count
         return np.clip(np.where(mean < _LEAST_MEAN, 0, mean), low, high), low, high

@@ -105,13 +105,13 @@ def read_safetensors(
     path: Path, wanted: str | None, elsewhere: Iterable[str] = ()
 ) -> tuple[NDArray[Any], str]:
     """`elsewhere` names the tensors in the model's other files."""
-    import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
-
     shapes = safetensors_shapes(path)
     name = choose_tensor(shapes, wanted, path)
     with _open_safetensors(path) as tensors:
         stored = tensors.get_slice(name).get_dtype()
-        if stored[0] not in "IUB" and stored not in ("F16", "F32", "F64"):
+        if stored == "BF16":
+            import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16, and is slow to load)
+        elif stored[0] not in "IUB" and stored not in ("F16", "F32", "F64"):
             raise InputError(f"{quoted(name)} in {path} is {stored}: save it as float16 or wider")
         matrix = tensors.get_tensor(name)
     refuse_quantised(matrix, name, [*shapes, *elsewhere], path)
