@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from verifybound.accounting.own_pair import DistributionPair
 from verifybound.audits.simulation import Floats, World
 from verifybound.core.checker.numbers import real_of
-from verifybound.core.functions.own_pair import DistributionPair
 from verifybound.core.language.tree import Call, Node
 from verifybound.core.privacy.pairs import NoTheoremError
 from verifybound.runtime import limits

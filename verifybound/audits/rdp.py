@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from verifybound.accounting.rdp import rdp_of_run, read_orders
+from verifybound.accounting.rdp import rdp, read_orders
 from verifybound.accounting.run import Run, read_run
 from verifybound.audits.common import CERTIFIED_DIGITS, OrderResult, Sampling, nearby, read_effort
 from verifybound.audits.sampling.gaussian import USUAL_SAMPLES, sample_gaussian
@@ -89,6 +89,13 @@ def certified_divergences(
 ) -> tuple[Enclosure | None, ...]:
     """Sampling reaches some parameters that the certified method refuses."""
     try:
-        return rdp_of_run(run, noise_multiplier, orders, CERTIFIED_DIGITS, reverse).divergences
+        return rdp(
+            sample_rate=run.sample_rate,
+            steps=run.steps,
+            noise_multiplier=noise_multiplier,
+            orders=orders,
+            digits=CERTIFIED_DIGITS,
+            reverse=reverse,
+        )
     except LimitError:
         return (None,) * len(orders)

@@ -1,19 +1,19 @@
 """The audit of a whole run's δ: an attack is played many times, and its successes are counted."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Unpack
 
 import numpy as np
 
 from verifybound.accounting.epsilon import delta
-from verifybound.accounting.recipe import given_options
-from verifybound.accounting.stages import Stages, Training
+from verifybound.accounting.options import RunOptions, takes_a_run
+from verifybound.accounting.own_pair import DistributionPair
+from verifybound.accounting.stages import Training
 from verifybound.audits.common import Judged, Sampling
 from verifybound.audits.own_pair import pair_losses
 from verifybound.audits.simulation import World, losses
 from verifybound.core.checker.numbers import NumberLike, read_integer, read_number
-from verifybound.core.functions.own_pair import DistributionPair
 from verifybound.core.privacy.tree import Composed
 from verifybound.core.rigor.enclosure import Enclosure
 from verifybound.core.rigor.real import Real
@@ -21,7 +21,6 @@ from verifybound.estimates.betting import mean_estimate
 from verifybound.estimates.estimate import Estimate, Finding
 from verifybound.inputs.options import read_confidence, read_seed
 from verifybound.runtime import limits
-from verifybound.runtime.paths import PathLike
 
 _USUAL_SAMPLES = 100_000
 _USUAL_STEPS = 10**7
@@ -46,29 +45,14 @@ class RunAudit(Judged):
     assumptions: tuple[str, ...]
 
 
+@takes_a_run
 def audit_run(
     *,
     epsilon: NumberLike = 0,
-    noise_multiplier: NumberLike | None = None,
-    sample_rate: NumberLike | None = None,
-    steps: NumberLike | None = None,
-    dataset_size: NumberLike | None = None,
-    batch_size: NumberLike | None = None,
-    epochs: NumberLike | None = None,
-    accumulation: NumberLike = 1,
-    mechanism: str = "gaussian",
-    sampling: str | None = None,
-    max_batch_size: NumberLike | None = None,
-    neighbours: str | None = None,
-    group_size: NumberLike | None = None,
-    sensitivity: NumberLike | None = None,
-    buckets: NumberLike | None = None,
-    rho: NumberLike | None = None,
-    stages: Stages | None = None,
-    run: PathLike | Mapping[str, object] | None = None,
     samples: NumberLike | None = None,
     seed: NumberLike = 0,
     confidence: NumberLike = "0.99",
+    **options: Unpack[RunOptions],
 ) -> RunAudit:
     """Estimates δ(ε) by playing a run, given as for `epsilon`, `samples` times on each data set.
 
@@ -77,7 +61,6 @@ def audit_run(
     >>> verifybound.audit_run(noise_multiplier=2, samples=1000).finding
     'consistent'
     """
-    options = given_options(locals())
     given, first = read_number(epsilon, "epsilon", "[0,30]"), read_seed(seed)
     sure, found = float(read_confidence(confidence)), delta(epsilon=given, **options)
     training, steps = found.training, max(found.training.steps, 1)

@@ -14,26 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from verifybound.core.privacy.events import Stage
+from verifybound.core.privacy import events
 from verifybound.core.privacy.mechanisms.additive import Additive, as_additive
-from verifybound.core.privacy.mechanisms.approximate_dp import ApproximateDp
-from verifybound.core.privacy.mechanisms.discrete_gaussian import DiscreteGaussian
-from verifybound.core.privacy.mechanisms.discrete_laplace import DiscreteLaplace
-from verifybound.core.privacy.mechanisms.fixed_size import FixedSize
-from verifybound.core.privacy.mechanisms.gaussian import Gaussian
-from verifybound.core.privacy.mechanisms.gaussian_mixture import GaussianMixture
-from verifybound.core.privacy.mechanisms.laplace import Laplace
-from verifybound.core.privacy.mechanisms.poisson import Poisson
-from verifybound.core.privacy.mechanisms.randomized_response import RandomizedResponse
-from verifybound.core.privacy.mechanisms.repeat_and_select import RepeatAndSelect
-from verifybound.core.privacy.mechanisms.shuffled import Shuffled
-from verifybound.core.privacy.mechanisms.shuffled_reports import ShuffledReports
-from verifybound.core.privacy.mechanisms.tree_aggregation import (
-    TreeAggregation,
-    squared_sensitivity,
-)
-from verifybound.core.privacy.mechanisms.truncated_poisson import TruncatedPoisson
-from verifybound.core.privacy.mechanisms.zcdp import Zcdp
+from verifybound.core.privacy.mechanisms.tree_aggregation import squared_sensitivity
 from verifybound.core.privacy.pairs import NoTheoremError
 from verifybound.core.privacy.tree import Between, Composed, Event, Relation, Repeated
 from verifybound.core.rigor.real import Real
@@ -70,7 +53,7 @@ def losses(event: Event, world: World) -> Floats:
 
 
 @losses.register
-def _composed(event: Composed | Stage, world: World) -> Floats:
+def _composed(event: Composed | events.Stage, world: World) -> Floats:
     return sum((losses(part, world) for part in event.parts), np.zeros(world.size))
 
 
@@ -105,12 +88,13 @@ def _discrete_normal(random: np.random.Generator, sigma: float, size: int) -> Fl
     return found[:size]
 
 
+_Draw = Callable[[Any, float, int], Floats]
 # How to draw each noise at a scale, and its log density at scale 1, up to a constant.
-_NOISES: dict[type, tuple[Callable[[Any, float, int], Floats], Callable[[Floats], Floats]]] = {
-    Gaussian: (lambda random, scale, size: random.normal(0, scale, size), lambda x: -x * x / 2),
-    Laplace: (lambda random, scale, size: random.laplace(0, scale, size), lambda x: -abs(x)),
-    DiscreteGaussian: (_discrete_normal, lambda x: -x * x / 2),
-    DiscreteLaplace: (_two_sided_geometric, lambda x: -abs(x)),
+_NOISES: dict[type, tuple[_Draw, Callable[[Floats], Floats]]] = {
+    events.Gaussian: (lambda random, sd, size: random.normal(0, sd, size), lambda x: -x * x / 2),
+    events.Laplace: (lambda random, scale, size: random.laplace(0, scale, size), lambda x: -abs(x)),
+    events.DiscreteGaussian: (_discrete_normal, lambda x: -x * x / 2),
+    events.DiscreteLaplace: (_two_sided_geometric, lambda x: -abs(x)),
 }
 
 
@@ -158,7 +142,7 @@ def _whole(event: Additive, world: World) -> Floats:
 
 
 @losses.register
-def _poisson(event: Poisson, world: World) -> Floats:
+def _poisson(event: events.Poisson, world: World) -> Floats:
     rate, chances = float(event.sample_rate), world.relation.group_size * event.draws
     if as_additive(event.event) is None:
         inner = [
@@ -174,7 +158,7 @@ def _poisson(event: Poisson, world: World) -> Floats:
 
 
 @losses.register
-def _fixed_size(event: FixedSize, world: World) -> Floats:
+def _fixed_size(event: events.FixedSize, world: World) -> Floats:
     group, neighbours = world.relation.group_size, world.relation.neighbours
     size, batch = event.dataset_size, event.batch_size
     size += group * (neighbours == "add-remove" and batch + group > size)
@@ -189,10 +173,10 @@ def _fixed_size(event: FixedSize, world: World) -> Floats:
 
 
 @losses.register
-def _truncated(event: TruncatedPoisson, world: World) -> Floats:
+def _truncated(event: events.TruncatedPoisson, world: World) -> Floats:
     rate, most, count = float(event.sample_rate), event.max_batch_size, event.dataset_size - 1
     if rate == 1 and most <= count:
-        return losses(FixedSize(event.dataset_size, most, event.event), world)
+        return losses(events.FixedSize(event.dataset_size, most, event.event), world)
     others = world.random.binomial(count, rate, world.size)
     counts = world.coin(rate) & (world.random.random(world.size) * (others + 1) < most)
     # The score needs the chance of being kept only roughly, so it is estimated too.
@@ -203,21 +187,21 @@ def _truncated(event: TruncatedPoisson, world: World) -> Floats:
 
 
 @losses.register
-def _mixture(event: GaussianMixture, world: World) -> Floats:
+def _mixture(event: events.GaussianMixture, world: World) -> Floats:
     shifts, chances = (
         np.array([*map(float, x)]) for x in (event.sensitivities, event.probabilities)
     )
     law = {shift: chances[shifts == shift].sum() for shift in shifts}
     counts = world.random.choice(shifts, world.size, p=chances / chances.sum())
-    return _scored(Gaussian(event.standard_deviation), counts, law, (1, 0), world)
+    return _scored(events.Gaussian(event.standard_deviation), counts, law, (1, 0), world)
 
 
 @losses.register
-def _shuffled(event: Shuffled, world: World) -> Floats:
+def _shuffled(event: events.Shuffled, world: World) -> Floats:
     """Every other record is −1, so the record raises its batch by 2, and its neighbour by less."""
     total, (epochs, more) = np.zeros(world.size), divmod(event.steps, event.steps_per_epoch)
     if event.batch_size == event.dataset_size:
-        return losses(Repeated(Poisson(Real.of(1), event.event), epochs), world)
+        return losses(Repeated(events.Poisson(Real.of(1), event.event), epochs), world)
     shifts = (2, 1 + world.other)
     for steps in [event.steps_per_epoch] * epochs + [more] * (more > 0):
         places = world.random.integers(event.dataset_size, size=world.size) // event.batch_size
@@ -235,11 +219,13 @@ def _shuffled(event: Shuffled, world: World) -> Floats:
 
 
 @losses.register
-def _tree(event: TreeAggregation, world: World) -> Floats:
+def _tree(event: events.TreeAggregation, world: World) -> Floats:
     """Only the nodes' noise along the record's direction matters, and that is one normal draw."""
     shift = math.sqrt(squared_sensitivity(event.steps, event.participations, event.separation))
     shift *= world.relation.group_size
-    return _scored(Gaussian(event.noise_multiplier), shift, {shift: 1}, (1, world.other), world)
+    return _scored(
+        events.Gaussian(event.noise_multiplier), shift, {shift: 1}, (1, world.other), world
+    )
 
 
 def _from_tables(p: list[float], q: list[float], world: World) -> Floats:
@@ -248,7 +234,7 @@ def _from_tables(p: list[float], q: list[float], world: World) -> Floats:
 
 
 @losses.register
-def _answers(event: RandomizedResponse, world: World) -> Floats:
+def _answers(event: events.RandomizedResponse, world: World) -> Floats:
     chance, buckets, total = float(event.noise_multiplier), event.buckets, np.zeros(world.size)
     for _ in range(world.relation.group_size * (buckets > 1)):
         uniform = world.random.integers(buckets, size=world.size)
@@ -266,7 +252,7 @@ def _bit(epsilon: float, delta: float, world: World) -> Floats:
 
 
 @losses.register
-def _guarantee(event: ApproximateDp, world: World) -> Floats:
+def _guarantee(event: events.ApproximateDp, world: World) -> Floats:
     epsilon, group = float(event.epsilon), world.relation.group_size
     if group == 1 or not epsilon:
         return _bit(epsilon, float(event.delta) * (group == 1), world)
@@ -275,14 +261,14 @@ def _guarantee(event: ApproximateDp, world: World) -> Floats:
 
 
 @losses.register
-def _concentrated(event: Zcdp, world: World) -> Floats:
+def _concentrated(event: events.Zcdp, world: World) -> Floats:
     shift = math.sqrt(2 * float(event.rho)) * world.relation.group_size
-    noisy = _scored(Gaussian(Real.of(1)), shift, {shift: 1}, (1, 0), world)
+    noisy = _scored(events.Gaussian(Real.of(1)), shift, {shift: 1}, (1, 0), world)
     return noisy + _bit(float(event.xi), 0, world)
 
 
 @losses.register
-def _selected(event: RepeatAndSelect, world: World) -> Floats:
+def _selected(event: events.RepeatAndSelect, world: World) -> Floats:
     """Every run scores alike, so the first is released, if there is one."""
     some = (
         event.shape is not None or world.random.poisson(min(float(event.mean), 1e3), world.size) > 0
@@ -291,7 +277,7 @@ def _selected(event: RepeatAndSelect, world: World) -> Floats:
 
 
 @losses.register
-def _reports(event: ShuffledReports, world: World) -> Floats:
+def _reports(event: events.ShuffledReports, world: World) -> Floats:
     growth, count = math.exp(float(event.local_epsilon)), event.reports
     own = world.coin((growth if world.present else 1) / (1 + growth))
     ones = world.random.binomial(count - 1, 1 / (1 + growth), world.size) + own
