@@ -3,6 +3,7 @@
 import math
 import random
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -43,21 +44,23 @@ def draw(chance, parameter):
             return value
 
 
-def points(record, count):
-    """Points at which the function is defined, each with the twin's value."""
-    chance, found = random.Random(record.name), []
-    parameters = record.parameters or [None] * len(record.names)
-    count = min(count, 2) if "subsampled" in record.name or record.twin_cost > 100 else count
+@cache
+def drawn(name):
+    record, chance = FUNCTIONS[name], random.Random(name)
+    count = 2 if "subsampled" in name or record.twin_cost > 100 else 30
+    node, parameters, found = call_of(record), record.parameters or [None] * len(record.names), []
     for _ in range(50 * count):
         point = {x: draw(chance, p) for x, p in zip(record.names, parameters, strict=True)}
-        if (
-            is_defined(call_of(record), point)
-            and (value := twin(call_of(record), point)) is not None
-        ):
+        if is_defined(node, point) and (value := twin(node, point)) is not None:
             found.append((point, value))
         if len(found) == count:
             return found
     pytest.fail("too few points in the domain")
+
+
+def points(record, count):
+    """Points at which the function is defined, each with the twin's value."""
+    return drawn(record.name)[:count]
 
 
 def is_defined(node, point):
@@ -80,6 +83,8 @@ def at(point):
 
 
 def holds(enclosure, value, slack=SLACK):
+    if enclosure.lower <= value <= enclosure.upper:
+        return True
     margin = slack * (abs(value) + SLACK)
     return enclosure.lower - margin <= value <= enclosure.upper + margin
 

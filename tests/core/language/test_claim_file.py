@@ -1,9 +1,8 @@
 import contextlib
+import random
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from verifybound import InputError, catalogue, check, load_claim
 from verifybound.core.language.claim_file import claim_from_data, claim_from_toml, claim_to_data
@@ -63,11 +62,13 @@ def test_a_broken_file_names_its_cause(old, new, cause):
         claim_from_toml(TEXT.replace(old, new))
 
 
-@settings(max_examples=200)
-@given(st.integers(0, len(TEXT)), st.integers(0, 12), st.text('"[]{}=,.\n1x(', max_size=4))
-def test_any_edit_is_read_or_refused(start, length, inserted):
-    with contextlib.suppress(InputError):
-        assert claim_from_toml(TEXT[:start] + inserted + TEXT[start + length :]).conclusions
+def test_any_edit_is_read_or_refused():
+    chance = random.Random(0)
+    for start in [0, len(TEXT), *chance.choices(range(len(TEXT)), k=200)]:
+        inserted = "".join(chance.choices('"[]{}=,.\n1x(', k=chance.randint(0, 4)))
+        edited = TEXT[:start] + inserted + TEXT[start + chance.randint(0, 12) :]
+        with contextlib.suppress(InputError):
+            assert claim_from_toml(edited).conclusions
 
 
 def test_the_second_format_opens_whole():

@@ -1,11 +1,10 @@
 import contextlib
+import random
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from tests.formulas import TOLERANCE, formulas, oracle
+from tests.formulas import TOLERANCE, oracle, random_formula
 from verifybound import InputError
 from verifybound.core.language.parser import parse_comparisons, parse_formula
 from verifybound.core.language.printer import formula_text
@@ -102,20 +101,21 @@ def test_a_broken_formula_names_its_cause(text, cause):
         parse_comparisons(text)
 
 
-@settings(max_examples=200)
-@given(formulas())
-def test_printing_keeps_the_value(text):
-    tree, point = parse_formula(text), {"x": Fraction(3, 7), "y": Fraction(5, 3)}
-    before, after = oracle(tree, point), oracle(parse_formula(formula_text(tree)), point)
-    assert before == after or abs(before - after) <= TOLERANCE * (1 + abs(before))
+def test_printing_keeps_the_value():
+    chance, point = random.Random(0), {"x": Fraction(3, 7), "y": Fraction(5, 3)}
+    for text in (random_formula(chance, leaves=8) for _ in range(300)):
+        tree = parse_formula(text)
+        before, after = oracle(tree, point), oracle(parse_formula(formula_text(tree)), point)
+        assert before == after or abs(before - after) <= TOLERANCE * (1 + abs(before)), text
 
 
-@settings(max_examples=300)
-@given(st.text("x1e.+-*/^()<=>, ²é\0[]inf", max_size=20))
-def test_any_text_is_parsed_or_refused(text):
-    for read in (parse_comparisons, parse_range):
-        with contextlib.suppress(InputError):
-            assert read(text)
+def test_any_text_is_parsed_or_refused():
+    chance = random.Random(0)
+    for length in [*range(21)] * 25:
+        text = "".join(chance.choices("x1e.+-*/^()<=>, ²é\0[]inf", k=length))
+        for read in (parse_comparisons, parse_range):
+            with contextlib.suppress(InputError):
+                assert read(text)
 
 
 @pytest.mark.parametrize(

@@ -33,8 +33,7 @@ def all_intervals():
 
 
 def holds(interval, value):
-    ends = interval.enclosure()
-    lower, upper = ends.lower, ends.upper
+    lower, upper = interval.ends()
     if not isinstance(value, Fraction | int):
         lower, upper = as_mp(lower), as_mp(upper)
     above = value > lower if interval.low_open else value >= lower
@@ -54,27 +53,55 @@ OPERATIONS = [
 ]
 
 
+def as_flint(value):
+    return fmpq(value.numerator, value.denominator)
+
+
+def holds_exactly(interval, least, greatest):
+    """Rational ends stay rational, so flint's rationals judge them, and faster than fractions."""
+    low, high = interval.low, interval.high
+    assert all(isinstance(end, fmpq) or not end.is_finite() for end in (low, high))
+    above = least > low if interval.low_open else least >= low
+    return above and (greatest < high if interval.high_open else greatest <= high)
+
+
 @pytest.mark.parametrize(("enclose", "exact"), OPERATIONS)
 def test_arithmetic_contains_every_value_with_truthful_open_ends(enclose, exact):
-    for (first, xs), (second, ys) in product(SAMPLES, repeat=2):
+    # Each result is worked out once, and then goes by its rank.
+    values = [[exact(x, y) for y in PROBES] for x in PROBES]
+    ordered = sorted({value for row in values for value in row} - {None})
+    rank = {value: index for index, value in enumerate(ordered)}
+    ranks, ordered = [[*map(rank.get, row)] for row in values], [*map(as_flint, ordered)]
+    samples = [
+        (interval, {*map(PROBES.index, (xs[0], xs[-1], min(xs, key=abs)))})
+        for interval, xs in SAMPLES
+    ]
+    for (first, xs), (second, ys) in product(samples, repeat=2):
         found = enclose(first, second)
-        values = {
-            exact(x, y)
-            for x in (xs[0], xs[-1], min(xs, key=abs))
-            for y in (ys[0], ys[-1], min(ys, key=abs))
-        } - {None}
-        assert not values or (holds(found, min(values)) and holds(found, max(values))), (
-            first,
-            second,
-        )
+        if taken := {ranks[x][y] for x in xs for y in ys} - {None}:
+            assert holds_exactly(found, ordered[min(taken)], ordered[max(taken)]), (first, second)
 
 
 def test_meet_and_containment_agree_with_the_points():
-    for (first, xs), (second, ys) in product(SAMPLES, repeat=2):
-        common, both = set(xs) & set(ys), first.meet(second)
+    probes = [*map(as_flint, PROBES)]
+    samples = [(interval, {*map(PROBES.index, xs)}) for interval, xs in SAMPLES]
+    for (first, xs), (second, ys) in product(samples, repeat=2):
+        common, both = xs & ys, first.meet(second)
         assert (both is None) == (not common)
-        assert both is None or {p for p in PROBES if holds(both, p)} == common
-        assert first.is_within(second) == (set(xs) <= set(ys))
+        assert not both or {i for i, p in enumerate(probes) if holds_exactly(both, p, p)} == common
+        assert first.is_within(second) == (xs <= ys)
+
+
+def test_balls_as_ends_give_what_rationals_give():
+    """Every end here is exact in binary, and so is every result."""
+    exact = [x for x, _ in SAMPLES if Fraction(-1, 3) not in x.ends()]
+    pairs = [(x, Interval(arb(x.low), arb(x.high), x.low_open, x.high_open)) for x in exact]
+    for (x, ball_x), (y, ball_y) in product(pairs[::2], pairs[1::3]):
+        for operation in (operator.add, operator.sub, operator.mul, Interval.hull):
+            expected = operation(x, y)
+            for found in (operation(ball_x, y), operation(ball_x, ball_y)):
+                assert found.is_within(expected)
+                assert expected.is_within(found)
 
 
 def test_signs_agree_with_the_points():
