@@ -104,10 +104,8 @@ FUNCTIONS = (
         (Parameter(NONNEGATIVE, "its argument must not be negative"),),
         partials=("1/(2*sqrt(x))",),
         series=lambda x: powerseries.above_zero(x).sqrt(),
-        ball=arb.sqrt,
         increasing=True,
-        sympy="sqrt",
-        mpmath="sqrt",
+        is_standard=True,
     ),
     Function(
         "abs(x)",

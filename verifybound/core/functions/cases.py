@@ -14,6 +14,7 @@ from verifybound.core.functions.records import Binding, Function, NoDerivativeEr
 from verifybound.core.language import tree
 from verifybound.core.language.comparison import (
     INDICATORS,
+    RELATIONS,
     Comparison,
     condition_links,
     sign_verdict,
@@ -124,15 +125,13 @@ def _derivative(node: Binder, slope_of: Callable[[Node], Node]) -> Node:
 
 
 def _indicator(relation: str, x: Interval, y: Interval) -> Interval:
-    link = Comparison(tree.ZERO, relation, tree.ZERO, "")
-    truth = sign_verdict(x - y if relation[0] == ">" else y - x, link.sign)
+    truth = sign_verdict(x - y if relation[0] == ">" else y - x, RELATIONS[relation])
     return UNIT if truth is None else Interval.exactly(int(truth))
 
 
 def _indicator_twin(relation: str, mp: Any, x: Any, y: Any) -> int:
     return int(
-        {"<": x < y, "=": x == y, ">": x > y}.get(relation[0], x != y)
-        or (relation in ("<=", ">=") and x == y)
+        x != y if relation == "!=" else ("<" if x < y else ">" if x > y else "=") in relation
     )
 
 

@@ -183,12 +183,9 @@ def _between_orders(node: Binder, order: Interval, evaluator: Evaluator) -> Inte
         for end in order.rational_ends()
     )
     found = evaluator.value(low) + NONNEGATIVE if low else NONNEGATIVE
-    try:
-        most, total = evaluator.attempt(high) if high else (NONNEGATIVE, False)
-    except UndefinedError:
-        most, total = NONNEGATIVE, False
-    evaluator.require(node, total)
-    return Interval(found.low, most.high if total else found.high)
+    most = evaluator.if_total(high) if high else None
+    evaluator.require(node, most is not None)
+    return Interval(found.low, (most or found).high)
 
 
 def slope(node: Binder, slope_of: Callable[[Node], Node]) -> Node:

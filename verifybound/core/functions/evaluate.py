@@ -74,6 +74,14 @@ class Evaluator:
         finally:
             self.total = before
 
+    def if_total(self, node: Node) -> Interval | None:
+        """The value, if it is certainly defined everywhere. `total` is left alone."""
+        try:
+            found, total = self.attempt(node)
+        except UndefinedError:
+            return None
+        return found if total else None
+
     def narrow(self, node: Node, values: Interval) -> None:
         """Keep another enclosure of a formula that has been evaluated."""
         if isinstance(node, Call | Binder):
@@ -126,7 +134,7 @@ class Evaluator:
     def is_total(self, node: Node) -> bool:
         """Whether this formula is certainly defined at every point of the box."""
         self.value(node)
-        return not isinstance(node, Call | Binder) or self._known[node][1]
+        return self.attempt(node)[1]
 
     def require(self, node: Node, defined: bool | str) -> None:
         """Note whether it is certainly defined everywhere. Text says why it is so nowhere."""

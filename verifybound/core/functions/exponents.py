@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 
 from verifybound.core.functions import cases
 from verifybound.core.functions.evaluate import Evaluator
-from verifybound.core.functions.records import UndefinedError
 from verifybound.core.language import tree
 from verifybound.core.language.tree import Binder, Call, Node
 from verifybound.core.rigor.balls import arb
+from verifybound.core.rigor.interval import REALS
 
 
 def gathered(formula: Node, name: str, outer: Evaluator) -> Node:
@@ -18,11 +18,7 @@ def gathered(formula: Node, name: str, outer: Evaluator) -> Node:
 
     def is_positive(node: Node) -> bool:
         if name not in node.names:
-            try:
-                values, total = outer.attempt(node)
-                return total and values.is_positive
-            except UndefinedError:
-                return False
+            return (outer.if_total(node) or REALS).is_positive
         match node:
             case Call("exp"):
                 return True
@@ -78,9 +74,8 @@ def gathered(formula: Node, name: str, outer: Evaluator) -> Node:
     return tree.rewrite(formula, rule, into_bodies=False)
 
 
-def around_largest(node: Call | Binder, size_of: Callable[[Node], arb]) -> Node | None:
-    """log(exp(a) + exp(b)) as a + log(1 + exp(b - a)), where a is about the larger."""
-    inner = node.arguments[0] if node.function == "log" else None
+def around_largest(inner: Node, size_of: Callable[[Node], arb]) -> Node | None:
+    """The logarithm of exp(a) + exp(b) as a + log(1 + exp(b - a)), with a about the larger."""
     if not (isinstance(inner, Call) and inner.function == "add"):
         return None
     exponents = [x.arguments[0] for x in inner.arguments if isinstance(x, Call) and _is_exp(x)]

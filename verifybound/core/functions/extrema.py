@@ -57,7 +57,7 @@ class _Search:
         self._written, self._evaluator = written, evaluator
         self._body = panels.Body(node, evaluator)
         self._limits = [panels.limit_range(limit, evaluator) for limit in node.arguments]
-        (self._low, self._first), (self._last, self._high) = map(panels.outer_ends, self._limits)
+        (self._low, self._first), (self._last, self._high) = map(Interval.ends, self._limits)
         self._is_nested = tree.searches(node) > 1
         # The series of an inner search is dear, and of no use on panels wider than this.
         self._narrow = Fraction(1, 2)

@@ -121,11 +121,9 @@ FUNCTIONS = (
         conditions="x > 0",
         most_bits=2**13,
         partials=("gamma(x)*digamma(x)",),
-        ball=arb.gamma,
         plain=_half_whole,
         unfolded=_through_loggamma,
-        sympy="gamma",
-        mpmath="gamma",
+        is_standard=True,
     ),
     Function(
         "loggamma(x)",
@@ -153,8 +151,7 @@ FUNCTIONS = (
             ),
         },
         latex=r"\log\Gamma",
-        sympy="loggamma",
-        mpmath="loggamma",
+        is_standard=True,
     ),
     Function(
         "digamma(x)",
@@ -210,8 +207,7 @@ FUNCTIONS = (
         keeps_whole=True,
         plain="gamma(x + 1)",
         unfolded="exp(loggamma(x + 1))",
-        sympy="factorial",
-        mpmath="factorial",
+        is_standard=True,
     ),
     Function(
         "binomial(n, k)",
@@ -249,8 +245,7 @@ FUNCTIONS = (
             "beta(a, b)*(digamma(b) - digamma(a + b))",
         ),
         unfolded="exp(loggamma(a) + loggamma(b) - loggamma(a + b))",
-        sympy="beta",
-        mpmath="beta",
+        is_standard=True,
     ),
     Function(
         "zeta(s)",
@@ -260,7 +255,6 @@ FUNCTIONS = (
         conditions="s != 1",
         most_bits=_MOST_BITS,
         partials=("_zeta_derivative(1, s)",),
-        ball=arb.zeta,
         plain=_even_zeta,
         far=lambda s: "1 + 2^-s*(1 + 2*_fraction(s)/(s - 1))" if s.low > 1 else None,
         facts={
@@ -268,8 +262,7 @@ FUNCTIONS = (
             "above": Fact("zeta(s) > 1/(s - 1)", "s > 1"),
             "below": Fact("zeta(s) < s/(s - 1)", "s > 1"),
         },
-        sympy="zeta",
-        mpmath="zeta",
+        is_standard=True,
     ),
     Function(
         "_zeta_derivative(n, s)",

@@ -62,7 +62,7 @@ def _between(
     node: Binder, evaluator: Evaluator, first: Interval, last: Interval
 ) -> Interval | None:
     """A limit that is not one rational adds a fringe, over which the body must be bounded."""
-    (a, inner_a), (inner_b, b) = panels.outer_ends(first), panels.outer_ends(last)
+    (a, inner_a), (inner_b, b) = first.ends(), last.ends()
     if b <= a and inner_b < inner_a:
         backwards = _between(node, evaluator, last, first)
         return backwards and -backwards
@@ -77,10 +77,8 @@ def _between(
 
 
 def _times(length: Interval, inner: Evaluator, node: Binder) -> Interval | None:
-    with suppress(UndefinedError):
-        values, total = inner.attempt(node.body)
-        return length * values if total and values.is_bounded else None
-    return None
+    values = inner.if_total(node.body)
+    return length * values if values and values.is_bounded else None
 
 
 def _fringe(body: panels.Body, start: End, end: End) -> Interval | None:
@@ -220,8 +218,8 @@ def _by_taylor(expansion: Expansion, body: Node, low: Fraction, high: Fraction) 
     polynomial, power = arb(0), 2 * radius
     best, error, spread = arb(0, arb.pos_inf()), arb.pos_inf(), arb(0)
     for k in range(0, expansion.length, 2):
-        remainder = over[k] * power / (k + 1)
-        term = at_middle[k] * power / (k + 1)
+        moment = power / (k + 1)
+        remainder, term = over[k] * moment, at_middle[k] * moment
         if (value := polynomial + remainder).is_finite() and value.rad() < best.rad():
             best, spread = value, 2 * (polynomial + term).rad()
             error = 2 * (remainder.rad() - term.rad())

@@ -1,5 +1,6 @@
 """The error function, the normal quantile, Lambert's W, and the functions of learning theory."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -23,6 +24,7 @@ _MOST_BITS = 2**13
 _CHANCE = Parameter(UNIT, "a chance must be between 0 and 1")
 _NOT_NEGATIVE = Parameter(NONNEGATIVE, "the argument of a logarithm must not be negative")
 _KL_SLOPE = "kl_inv(q, c)*(1 - kl_inv(q, c))/(kl_inv(q, c) - q)"
+_mirrored_erfc = elementary.exponential(lambda x: (-x).erfc(), Interval.between(0, 2, True, True))
 
 
 def _from_branch_point(x: Interval) -> bool | str:
@@ -113,27 +115,23 @@ FUNCTIONS = (
     Function(
         "erf(x)",
         "The error function.",
-        inverses.erf,
+        elementary.exponential(arb.erf, Interval.between(-1, 1, True, True)),
         most_bits=_MOST_BITS,
         partials=("2*exp(-x^2)/sqrt(pi)",),
-        ball=arb.erf,
         plain="2*Phi(sqrt(2)*x) - 1",
         reflection="-erf(-x)",
         increasing=True,
-        sympy="erf",
-        mpmath="erf",
+        is_standard=True,
     ),
     Function(
         "erfc(x)",
         "1 − erf(x), accurate in the tail.",
-        inverses.erfc,
+        lambda x: _mirrored_erfc(-x),
         most_bits=_MOST_BITS,
         partials=("-2*exp(-x^2)/sqrt(pi)",),
-        ball=arb.erfc,
         plain="2*Phi(-sqrt(2)*x)",
         reflection="2 - erfc(-x)",
-        sympy="erfc",
-        mpmath="erfc",
+        is_standard=True,
     ),
     Function(
         "Phi_inv(p)",
@@ -162,7 +160,7 @@ FUNCTIONS = (
     Function(
         "lambertw(x)",
         "The w ≥ −1 with w·exp(w) = x, for x ≥ −1/e.",
-        inverses.lambertw,
+        elementary.rising(arb.lambertw, Interval.between(-1, math.inf)),
         domain=_from_branch_point,
         conditions="x >= -exp(-1)",
         most_bits=_MOST_BITS,
@@ -180,7 +178,7 @@ FUNCTIONS = (
     Function(
         "lambertw_lower(x)",
         "The w ≤ −1 with w·exp(w) = x, for x in [−1/e, 0). Also written `lambertw(x, -1)`.",
-        inverses.lambertw_lower,
+        elementary.falling(lambda x: x.lambertw(-1), Interval.between(-math.inf, -1)),
         (Parameter(Interval.between(-1, 0, False, True), "its argument must be in [-1/e, 0)"),),
         domain=_from_branch_point,
         conditions="x >= -exp(-1)",

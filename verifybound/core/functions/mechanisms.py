@@ -1,6 +1,6 @@
 """Divergences and privacy guarantees of mechanisms with sensitivity 1."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from verifybound.core.functions.arithmetic import LONGEST_WRITTEN_OUT
@@ -60,20 +60,22 @@ def _bernoulli_twin(mp: Any, order: Any, p: Any, q: Any) -> Any:
     outcomes = [(mine, other) for mine, other in ((p, q), (1 - p, 1 - q)) if mine]
     if order == 1:
         return sum(mine * mp.log(mine / other) for mine, other in outcomes)
-    return mp.log(sum(mine * (mine / other) ** (order - 1) for mine, other in outcomes)) / (
-        order - 1
-    )
+    moment = sum(mine * (mine / other) ** (order - 1) for mine, other in outcomes)
+    return mp.log(moment) / (order - 1)
 
 
-def _of_a_run(name: str) -> Callable[..., Interval]:
+def _of_a_run(
+    signature: str, about: str, latex: str, parameters: tuple[Parameter, ...]
+) -> Function:
     def enclose(*box: Interval) -> Interval:
         # Imported here so that formulas without it start fast.
         from verifybound.core.privacy import epsilon_box
 
-        found: Interval = getattr(epsilon_box, name)(*box)
+        found: Interval = getattr(epsilon_box, f"{signature.partition('(')[0]}_over")(*box)
         return found
 
-    return enclose
+    record = Function(signature, about, enclose, parameters, latex=latex)
+    return replace(record, mechanism=True, most_bits=2**10, coarse=True)
 
 
 FUNCTIONS = (
@@ -147,55 +149,35 @@ FUNCTIONS = (
         latex=r"\delta^{\mathrm{Gauss}}",
         mpmath=lambda mp, e, s: mp.ncdf(0.5 / s - e * s) - mp.exp(e) * mp.ncdf(-0.5 / s - e * s),
     ),
-    Function(
+    _of_a_run(
         "dpsgd_epsilon(sample_rate, sigma, steps, delta)",
         "[The true ε](accounting.md) of a run.",
-        _of_a_run("dpsgd_epsilon_over"),
+        r"\varepsilon^{\mathrm{DPSGD}}",
         (_RATE, _SIGMA, _STEPS, _DELTA),
-        mechanism=True,
-        most_bits=2**10,
-        coarse=True,
-        latex=r"\varepsilon^{\mathrm{DPSGD}}",
     ),
-    Function(
+    _of_a_run(
         "dpsgd_delta(sample_rate, sigma, steps, epsilon)",
         "The true δ of a run at that ε.",
-        _of_a_run("dpsgd_delta_over"),
+        r"\delta^{\mathrm{DPSGD}}",
         (_RATE, _SIGMA, _STEPS, _EPSILON),
-        mechanism=True,
-        most_bits=2**10,
-        coarse=True,
-        latex=r"\delta^{\mathrm{DPSGD}}",
     ),
-    Function(
+    _of_a_run(
         "dpsgd_rdp_epsilon(sample_rate, sigma, steps, delta)",
         "The ε that RDP accounting gives, by the improved conversion at the best real order.",
-        _of_a_run("dpsgd_rdp_epsilon_over"),
+        r"\varepsilon^{\mathrm{RDP}}",
         (_RATE, _SIGMA, _STEPS, _DELTA),
-        mechanism=True,
-        most_bits=2**10,
-        coarse=True,
-        latex=r"\varepsilon^{\mathrm{RDP}}",
     ),
-    Function(
+    _of_a_run(
         "dpsgd_tpr(sample_rate, sigma, steps, fpr)",
         "The best membership attack's true-positive rate at that false-positive rate.",
-        _of_a_run("dpsgd_tpr_over"),
+        r"\mathrm{TPR}^{\mathrm{DPSGD}}",
         (_RATE, _SIGMA, _STEPS, Parameter(UNIT, "fpr must be between 0 and 1")),
-        mechanism=True,
-        most_bits=2**10,
-        coarse=True,
-        latex=r"\mathrm{TPR}^{\mathrm{DPSGD}}",
     ),
-    Function(
+    _of_a_run(
         "dpsgd_noise(sample_rate, steps, epsilon, delta)",
         "The least noise multiplier that meets (ε, δ).",
-        _of_a_run("dpsgd_noise_over"),
+        r"\sigma^{\mathrm{DPSGD}}",
         (_RATE, _STEPS, Parameter(POSITIVE, "epsilon must be above 0"), _DELTA),
-        mechanism=True,
-        most_bits=2**10,
-        coarse=True,
-        latex=r"\sigma^{\mathrm{DPSGD}}",
     ),
     Function(
         "_subsampled_ratio(order, sample_rate, sigma)",

@@ -105,12 +105,8 @@ class _Table(Finite):
 
 def _divergence(order: Interval, first: Node, second: Node) -> Interval | None:
     formula = parse_formula(f"renyi(a, {formula_text(first)}, {formula_text(second)})")
-    evaluator = Evaluator({"a": order})
-    try:
-        found = evaluator.value(formula)
-    except UndefinedError:
-        return None
-    return found.narrowed(NONNEGATIVE) if evaluator.total else None
+    found = Evaluator({"a": order}).if_total(formula)
+    return found and found.narrowed(NONNEGATIVE)
 
 
 def _split(cells: Sequence[Cell], of: tuple[Node, Node]) -> _Table:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
-from math import floor, inf
+from math import floor
 
 from verifybound.core.functions import cases
 from verifybound.core.functions.evaluate import Evaluator
@@ -17,7 +17,7 @@ from verifybound.core.functions.series import Expansion
 from verifybound.core.functions.tails import Asymptote, line
 from verifybound.core.language import tree
 from verifybound.core.language.tree import Binder, Node
-from verifybound.core.rigor.balls import arb, fraction, working_bits
+from verifybound.core.rigor.balls import arb, log2_size, working_bits
 from verifybound.core.rigor.enclosure import End
 from verifybound.core.rigor.growth import LEAST_START, Growth, Tail
 from verifybound.core.rigor.interval import INFINITY, MINUS_INFINITY, Interval
@@ -38,11 +38,7 @@ def limit_range(limit: Node, evaluator: Evaluator) -> Interval:
     return evaluator.value(limit)
 
 
-def outer_ends(values: Interval) -> tuple[End, End]:
-    if values.low is INFINITY or values.high is MINUS_INFINITY:
-        return (inf, inf) if values.low is INFINITY else (-inf, -inf)
-    low, high = values.rational_ends()
-    return -inf if low is None else fraction(low), inf if high is None else fraction(high)
+outer_ends = Interval.ends
 
 
 def _simplest(low: Fraction, high: Fraction) -> Fraction:
@@ -51,10 +47,6 @@ def _simplest(low: Fraction, high: Fraction) -> Fraction:
     if low <= 0 <= high or whole == low or whole + 1 <= high:
         return Fraction(0 if low <= 0 <= high else round((low + high) / 2))
     return whole + 1 / _simplest(1 / (high - whole), 1 / (low - whole))
-
-
-def _size_bits(value: Fraction) -> int:
-    return value.numerator.bit_length() - value.denominator.bit_length()
 
 
 def cut(low: End, high: End, is_rough: bool) -> Fraction | None:
@@ -69,10 +61,10 @@ def cut(low: End, high: End, is_rough: bool) -> Fraction | None:
         return further if further < _FURTHEST else None
     if low == 0:
         nearer = high * high if is_rough and high * 2**8 < 1 else high / 2
-        nearer = Fraction(2) ** (_size_bits(high) // 2) if high > 2**8 else nearer
+        nearer = Fraction(2) ** (log2_size(high) // 2) if high > 2**8 else nearer
         return nearer if nearer * _FURTHEST > 1 else None
     if low > 0 and high > 16 * low:
-        return Fraction(2) ** ((_size_bits(low) + _size_bits(high)) // 2)
+        return Fraction(2) ** ((log2_size(low) + log2_size(high)) // 2)
     width = high - low
     if width * 2 ** (working_bits() - 2) < max(abs(low), abs(high)):
         return None
@@ -95,13 +87,9 @@ class Body:
         return self.evaluator.inside(self.node, Interval.between(low, high, True, True))
 
     def expansion(self, inner: Evaluator, length: int) -> Expansion:
-        return Expansion(
-            inner.variables,
-            self.node.variable,
-            length,
-            inner,
-            tight=inner.variables[self.node.variable].exact is None,
-        )
+        name = self.node.variable
+        is_tight = inner.variables[name].exact is None
+        return Expansion(inner.variables, name, length, inner, is_tight)
 
     def first_panels(self, low: End, high: End) -> list[tuple[End, End]]:
         cuts = {point for point in self._kinks() if low < point < high}
@@ -116,7 +104,7 @@ class Body:
                 with suppress(UndefinedError):
                     a, b, c = (self.on(x, x).value(gap) for x in map(Fraction, (0, 1, 2)))
                     if not (a + c - b - b).is_nonzero:
-                        yield from outer_ends(a / (a - b))
+                        yield from (a / (a - b)).ends()
 
     def _is_smooth_at(self, point: Fraction) -> bool:
         if point not in self._smooth:

@@ -136,11 +136,19 @@ class Function(_Record):
     increasing: bool = False
     facts: Mapping[str, Fact] = field(default_factory=dict)
 
+    # SymPy, mpmath and Arb have it under its own name: that is each twin, and `ball`, unless given.
+    is_standard: bool = False
     latex: str | None = None
     sympy: Twin = None
     mpmath: Twin = None
     # How many elementary operations the mpmath twin is worth.
     twin_cost: int = 1
+
+    def __post_init__(self) -> None:
+        if self.is_standard:
+            own = {"sympy": self.name, "mpmath": self.name, "ball": getattr(arb, self.name, None)}
+            for library, twin in own.items():
+                object.__setattr__(self, library, getattr(self, library) or twin)
 
 
 @dataclass(frozen=True)

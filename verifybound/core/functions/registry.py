@@ -35,20 +35,11 @@ def _with_slopes(*records: Function) -> Iterator[Function]:
                 yield Function(signature, "Its size.", lambda *_: NONNEGATIVE, record.parameters)
 
 
-_FAMILIES = (
-    arithmetic,
-    exponential,
-    trigonometric,
-    gamma,
-    inverses,
-    mechanisms,
-    binders,
-    cases,
-    laws,
-)
-_RECORDS = _with_slopes(*(record for family in _FAMILIES for record in family.FUNCTIONS))
+_OF_FUNCTIONS = (arithmetic, exponential, trigonometric, gamma, inverses, mechanisms)
+_OF_BINDERS = (binders, cases, laws)
+_RECORDS = _with_slopes(*(f for family in _OF_FUNCTIONS + _OF_BINDERS for f in family.FUNCTIONS))
 
 FUNCTIONS: Mapping[str, Function] = MappingProxyType({f.name: f for f in _RECORDS})
 BINDINGS: Mapping[str, Binding] = MappingProxyType(
-    {b.name: b for family in (binders, cases, laws) for b in family.BINDINGS}
+    {b.name: b for family in _OF_BINDERS for b in family.BINDINGS}
 )

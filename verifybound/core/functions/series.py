@@ -61,6 +61,10 @@ class Expansion:
         there = self.evaluator.moved({self.name: Interval.exactly(fraction(low + high) / 2)})
         return Expansion(there.variables, self.name, self.length, there)
 
+    @cached_property
+    def _offset(self) -> Interval:
+        return self.variables[self.name] - self.middle.variables[self.name]
+
     def neighbourhood(self) -> Interval:
         """The variable's range, or a little more if that is one point."""
         values, step = self.variables[self.name], Fraction(1, 2 ** working_bits())
@@ -73,13 +77,12 @@ class Expansion:
         over, found = self.coefficients(node), self.evaluator.value(node)
         values = self.variables[self.name]
         if self.length > 1 and values.is_bounded and values.low < values.high:
-            at_middle, offset = (
+            at_middle, polynomial = (
                 self.middle.coefficients(node),
-                values - self.middle.variables[self.name],
+                self.middle.evaluator.value(node),
             )
-            polynomial = self.middle.evaluator.value(node)
             for k in range(1, min(self.length, _HIGHEST_ORDER_FOR_A_RANGE + 1)):
-                power = whole_power(offset, k)
+                power = whole_power(self._offset, k)
                 found = found.narrowed(polynomial + Interval.around(over[k]) * power)
                 polynomial += Interval.around(at_middle[k]) * power
             self.evaluator.narrow(node, found)
@@ -100,8 +103,7 @@ class Expansion:
         return found
 
     def _constant(self, node: Node) -> arb:
-        values, total = self.evaluator.attempt(node)
-        if not total:
+        if (values := self.evaluator.if_total(node)) is None:
             raise NoDerivativeError("the formula may be undefined here")
         return values.ball()
 
@@ -109,8 +111,8 @@ class Expansion:
         over = self.series(node, length)
         if not self._tight or not isinstance(node, Call) or self.name not in node.names:
             return over
-        offset = self.variables[self.name] - self.middle.variables[self.name]
-        return powerseries.narrowed(over, self.middle.series(node, length), offset.ball(), length)
+        at_middle = self.middle.series(node, length)
+        return powerseries.narrowed(over, at_middle, self._offset.ball(), length)
 
     def _strict_sign(self, node: Node) -> Interval:
         """A sign that holds all over the box holds around it too, as the formula is continuous."""
@@ -147,14 +149,16 @@ class Expansion:
         self.evaluator.effort.spent += len(node.arguments) * (1 + length // 12)
         if node.function in _KINKED and (branch := self._branch(node)):
             return self.series(branch, length)
-        if other := around_largest(node, lambda exponent: self.series(exponent, length)[0]):
+        if node.function == "log" and (
+            other := around_largest(node.arguments[0], lambda x: self.series(x, length)[0])
+        ):
             return self.series(other, length)
         if isinstance(node, Binder):
             if rule := BINDINGS[node.function].series:
                 return rule(node, self)
         elif (record := FUNCTIONS[node.function]).series:
             of_part = self.series if node.function in _RING else self._narrowed
-            return record.series(*(of_part(part, length) for part in node.arguments))
+            return record.series(*[of_part(part, length) for part in node.arguments])
         elif record.partials and all(
             isinstance(rule, str) or self.name not in part.names
             for rule, part in zip(record.partials, node.arguments, strict=True)

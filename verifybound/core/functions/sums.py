@@ -80,7 +80,7 @@ def _finite(node: Binder, evaluator: Evaluator, first: Interval, last: Interval)
         return reduce(operation, _terms(node, evaluator, first.integer, last.integer), empty)
     if last.high < first.low:
         return empty
-    (a, inner_a), (inner_b, b) = map(panels.outer_ends, (first, last))
+    (a, inner_a), (inner_b, b) = first.ends(), last.ends()
     if inner_b - a > _MOST_TERMS_OVER_A_BOX or inner_b < inner_a - 1:
         return _roughly(node, evaluator, first, last)
     try:
@@ -155,7 +155,7 @@ def _to_infinity(node: Binder, evaluator: Evaluator, written: Binder) -> Interva
     operation, first = _operation(node)[0], _end(node.arguments[0], evaluator, written)
     is_wide = evaluator.is_wide(node)
     most = _MOST_TERMS_FOR_A_TAIL_OVER_A_BOX if is_wide else _MOST_TERMS_FOR_A_TAIL
-    base = int(panels.outer_ends(first)[1]) if first.is_bounded else 0
+    base = int(first.ends()[1]) if first.is_bounded else 0
     start = max(base + base % 2, 0) + _FIRST_TERMS
     with evaluator.effort.search(tree.searches(node) > 1):
         tail = _tail(node, evaluator, start, written)
@@ -222,7 +222,7 @@ def _tail_series(node: Binder, expansion: Expansion, first: int) -> tuple[int, a
     """The last term before a tail, and the tail's series by Cauchy's estimate on a disc."""
     evaluator, length = expansion.evaluator, expansion.length
     size = abs(evaluator.value(node)).high * panels.tolerance()
-    scale = panels.outer_ends(abs(evaluator.value(Name(expansion.name))))[1] or 1
+    scale = abs(evaluator.variables[expansion.name]).ends()[1] or 1
     for shrink in (8, 128, 4096) if not isinstance(scale, float) else ():
         radius = Fraction(scale) / shrink
         try:

@@ -71,8 +71,7 @@ class Asymptote:
         return self._known[node]
 
     def _enclosed(self, node: Node, evaluator: Evaluator) -> Growth:
-        found, total = evaluator.attempt(node)
-        if not total:
+        if (found := evaluator.if_total(node)) is None:
             raise UnknownGrowthError
         return Growth.constant(found)
 

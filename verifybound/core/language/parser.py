@@ -20,18 +20,8 @@ from verifybound.core.language.tree import Binder, Call, Name, Node, Number, cal
 from verifybound.runtime import limits
 from verifybound.runtime.errors import InputError, quoted
 
-__all__ = [
-    "DECIMAL",
-    "callable_names",
-    "decimal_value",
-    "is_variable_name",
-    "parse_comparisons",
-    "parse_definition",
-    "parse_distribution",
-    "parse_formula",
-    "refuse_digit_groups",
-    "suggestion",
-]
+# Others read numbers and names as formulas do.
+__all__ = ["DECIMAL", "callable_names", "refuse_digit_groups", "suggestion"]
 
 
 def parse_formula(text: str, internal: bool = False, words: Vocabulary | None = None) -> Node:

@@ -26,31 +26,9 @@ from flint import (
 
 from verifybound.core.rigor.enclosure import HUGE, LARGEST_EXPONENT, TINY, Enclosure, End
 
-__all__ = [
-    "acb",
-    "arb",
-    "arb_mat",
-    "arb_poly",
-    "arb_series",
-    "ball",
-    "bits_for",
-    "ctx",
-    "enclose",
-    "fmpq",
-    "fmpq_mpoly",
-    "fmpq_mpoly_ctx",
-    "fmpq_poly",
-    "fmpz",
-    "fmpz_poly",
-    "fraction",
-    "log2_size",
-    "normal_cdf",
-    "plus_minus",
-    "precision",
-    "rational",
-    "rising_bits",
-    "working_bits",
-]
+# For the rest of the package, which does not import flint.
+__all__ = ["acb", "arb", "arb_mat", "arb_poly", "arb_series", "ctx"]
+__all__ += ["fmpq", "fmpq_mpoly", "fmpq_mpoly_ctx", "fmpq_poly", "fmpz", "fmpz_poly"]
 
 # flint keeps one precision for all threads.
 _PRECISION_LOCK = threading.RLock()
@@ -105,9 +83,9 @@ def ball(value: Fraction | int) -> arb:
     return arb(rational(value))
 
 
-def log2_size(value: fmpq) -> int:
+def log2_size(value: fmpq | Fraction) -> int:
     """log2 of a rational's size to within 1, for choosing precisions and methods."""
-    return value.p.bit_length() - value.q.bit_length()
+    return value.numerator.bit_length() - value.denominator.bit_length()
 
 
 def plus_minus(bound: arb) -> arb:

@@ -5,7 +5,7 @@ Whether it is defined is the caller's question.
 """
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 
 from verifybound.core.rigor.balls import arb, fmpq, normal_cdf, precision, working_bits
 from verifybound.core.rigor.interval import (
@@ -60,15 +60,25 @@ def accurately(function: Callable[..., arb], *points: Point) -> Point:
     return rational_if_short(value)
 
 
-def rising(function: Callable[[arb], arb], image: Interval) -> Callable[[Interval], Interval]:
-    """The enclosure of a strictly increasing function, whose values all lie in `image`."""
-    return lambda x: increasing(x, by_arb(function), image)
-
-
 def decreasing(x: Interval, function: Callable[[Point], Point], image: Interval) -> Interval:
     at_low = function(x.low)
     at_high = at_low if x.low == x.high else function(x.high)
     return Interval(down(at_high), up(at_low), x.high_open, x.low_open).narrowed(image)
+
+
+def rising(function: Callable[[arb], arb], image: Interval) -> Callable[[Interval], Interval]:
+    """The enclosure of a strictly increasing function, whose values all lie in `image`."""
+    return lambda x: increasing(x, partial(accurately, function), image)
+
+
+def falling(function: Callable[[arb], arb], image: Interval) -> Callable[[Interval], Interval]:
+    return lambda x: decreasing(x, partial(accurately, function), image)
+
+
+def exponential(function: Callable[[arb], arb], image: Interval) -> Callable[[Interval], Interval]:
+    """As `rising`, for a function that Arb works out through an exponential."""
+    at = by_arb(function)
+    return lambda x: increasing(tamed(x), at, image)
 
 
 def monotone(
@@ -92,12 +102,9 @@ def tamed(x: Interval) -> Interval:
     return Interval(low, high, x.low_open, x.high_open)
 
 
-def exp(x: Interval) -> Interval:
-    return increasing(tamed(x), by_arb(arb.exp), POSITIVE)
-
-
-def expm1(x: Interval) -> Interval:
-    return increasing(tamed(x), by_arb(arb.expm1), ABOVE_MINUS_ONE)
+exp = exponential(arb.exp, POSITIVE)
+expm1 = exponential(arb.expm1, ABOVE_MINUS_ONE)
+phi = exponential(normal_cdf, OPEN_UNIT)
 
 
 def log(x: Interval) -> Interval:
@@ -106,10 +113,6 @@ def log(x: Interval) -> Interval:
 
 def log1p(x: Interval) -> Interval:
     return increasing(x, by_arb(arb.log1p), REALS)
-
-
-def phi(x: Interval) -> Interval:
-    return increasing(tamed(x), by_arb(normal_cdf), OPEN_UNIT)
 
 
 def pi() -> Interval:

@@ -65,13 +65,6 @@ def _exported(point: Point, outward: Callable[[arb], End]) -> End:
     return outward(point) if point.is_finite() else math.inf if point > 0 else -math.inf
 
 
-def _rational(point: Point, outward: Callable[[arb], End]) -> fmpq | None:
-    if isinstance(point, fmpq):
-        return point
-    end = _exported(point, outward)
-    return None if isinstance(end, float) else rational(end)
-
-
 class Interval:
     """A set that contains every value of a quantity. Its predicates are True only if certain."""
 
@@ -208,12 +201,19 @@ class Interval:
         """Roughly, to steer a search."""
         return arb(self.high - self.low).mid() if self.is_bounded else INFINITY
 
+    def ends(self) -> tuple[End, End]:
+        """Exact numbers at or outside the ends."""
+        return _exported(self.low, end_down), _exported(self.high, end_up)
+
     def enclosure(self) -> Enclosure:
-        return Enclosure(_exported(self.low, end_down), _exported(self.high, end_up))
+        return Enclosure(*self.ends())
 
     def rational_ends(self) -> tuple[fmpq | None, fmpq | None]:
-        """Rationals at or outside the ends, or None where there is no such bound."""
-        return _rational(self.low, end_down), _rational(self.high, end_up)
+        """The same for flint, with None where there is no bound."""
+        if isinstance(self.low, fmpq) and isinstance(self.high, fmpq):
+            return self.low, self.high
+        low, high = (None if isinstance(end, float) else rational(end) for end in self.ends())
+        return low, high
 
     def __neg__(self) -> "Interval":
         return Interval(_negated(self.high), _negated(self.low), self.high_open, self.low_open)

@@ -1,20 +1,15 @@
-"""The error function, and functions that solve equations. The promise is that of `elementary`."""
+"""Functions that solve equations, and entropies. The promise is that of `elementary`."""
 
 from collections.abc import Callable
-from functools import partial
 
 from verifybound.core.rigor.balls import arb, fmpq, precision, working_bits
 from verifybound.core.rigor.elementary import (
     accurately,
-    by_arb,
     decreasing,
     increasing,
     monotone,
-    tamed,
 )
 from verifybound.core.rigor.interval import (
-    INFINITY,
-    MINUS_INFINITY,
     NONNEGATIVE,
     ONE,
     POSITIVE,
@@ -29,14 +24,6 @@ from verifybound.core.rigor.interval import (
 
 _NEWTON_STEPS = 200
 _MOST_CANCELLED_BITS = 2**16
-
-
-def erf(x: Interval) -> Interval:
-    return increasing(tamed(x), by_arb(arb.erf), Interval.between(-1, 1, True, True))
-
-
-def erfc(x: Interval) -> Interval:
-    return decreasing(tamed(x), by_arb(arb.erfc), Interval.between(0, 2, True, True))
 
 
 def normal_quantile(p: arb) -> arb:
@@ -57,15 +44,6 @@ def phi_inverse(p: Interval) -> Interval:
 def branch_point() -> Interval:
     """−1/e, where the two real branches of Lambert's W meet."""
     return Interval.around(-arb(-1).exp())
-
-
-def lambertw(x: Interval) -> Interval:
-    return increasing(x, partial(accurately, arb.lambertw), Interval(fmpq(-1), INFINITY))
-
-
-def lambertw_lower(x: Interval) -> Interval:
-    at = partial(accurately, lambda point: point.lambertw(-1))
-    return decreasing(x, at, Interval(MINUS_INFINITY, fmpq(-1)))
 
 
 def x_log_x(x: Interval) -> Interval:

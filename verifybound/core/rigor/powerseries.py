@@ -30,7 +30,8 @@ def coefficients(series: arb_series, length: int) -> list[arb]:
     """flint reads a coefficient past the known ones as an exact zero."""
     if series.prec < length:
         raise ArithmeticError("a power series is shorter than it was taken to be")
-    return [series[k] for k in range(length)]
+    known = series.coeffs()[:length]
+    return known + [arb(0)] * (length - len(known))
 
 
 def above_zero(x: arb_series) -> arb_series:

@@ -1,4 +1,4 @@
-"""Circular and hyperbolic functions on intervals. The promise is that of `elementary`."""
+"""Circular functions on intervals. The promise is that of `elementary`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,17 +6,12 @@ from functools import partial
 from verifybound.core.rigor.balls import arb, fmpq
 from verifybound.core.rigor.elementary import (
     accurately,
-    by_arb,
     ceil,
-    decreasing,
     floor,
     increasing,
     pi,
-    tamed,
 )
 from verifybound.core.rigor.interval import (
-    INFINITY,
-    NONNEGATIVE,
     ONE,
     REALS,
     Interval,
@@ -26,8 +21,6 @@ from verifybound.core.rigor.interval import (
 )
 
 WITHIN_ONE = Interval.between(-1, 1)
-INSIDE_ONE = Interval.between(-1, 1, True, True)
-FROM_ONE = Interval(fmpq(1), INFINITY)
 _TWO = Interval.exactly(2)
 # Arb's work grows with the length of an angle.
 _LARGEST_ANGLE = fmpq(2**40_000)
@@ -68,35 +61,3 @@ def sin_pi(x: Interval) -> Interval:
 
 def tan(x: Interval) -> Interval:
     return increasing(x, partial(accurately, arb.tan), REALS) if cos(x).is_nonzero else REALS
-
-
-def asin(x: Interval) -> Interval:
-    return increasing(x, partial(accurately, arb.asin), Interval.between(-2, 2))
-
-
-def acos(x: Interval) -> Interval:
-    return decreasing(x, partial(accurately, arb.acos), Interval.between(0, 4))
-
-
-def atan(x: Interval) -> Interval:
-    return increasing(x, by_arb(arb.atan), Interval.between(-2, 2))
-
-
-def sinh(x: Interval) -> Interval:
-    return increasing(tamed(x), by_arb(arb.sinh), REALS)
-
-
-def cosh(x: Interval) -> Interval:
-    return increasing(tamed(abs(x)), by_arb(arb.cosh), FROM_ONE)
-
-
-def asinh(x: Interval) -> Interval:
-    return increasing(x, by_arb(arb.asinh), REALS)
-
-
-def acosh(x: Interval) -> Interval:
-    return increasing(x, partial(accurately, arb.acosh), NONNEGATIVE)
-
-
-def atanh(x: Interval) -> Interval:
-    return increasing(x, partial(accurately, arb.atanh), REALS)
