@@ -2,15 +2,24 @@
 
 import json
 import re
+from contextlib import suppress
+from fractions import Fraction
+from itertools import product
 from pathlib import Path
 
 import pytest
 
-from verifybound import CertificateError, Claim, ExportError, check, export, prove
+from verifybound import CertificateError, Claim, ExportError, InputError, check, export, prove
 from verifybound.claims.rocq import steps
+from verifybound.claims.rocq.functions import MEANINGS, comparisons
 from verifybound.claims.rocq.kernel import standard_axioms
 from verifybound.claims.rocq.terms import comment
 from verifybound.core.checker.rules import RULES
+from verifybound.core.functions.evaluate import Evaluator, sign_verdict
+from verifybound.core.functions.records import UndefinedError
+from verifybound.core.language.parser import parse_formula
+from verifybound.core.rigor.balls import precision
+from verifybound.core.rigor.interval import Interval
 
 ROOT = Path(__file__).parents[3]
 
@@ -52,6 +61,40 @@ def test_an_unmet_hypothesis_is_left_out_and_named():
     theorem = export(check("x <= 3", {"x": 2}, given=["x >= 1", "x >= 5"]))
     assert statement_lines(theorem) == ["let x := 2 in", "x >= 1 /\\", "x <= 3."]
     assert "not known to be met here: x >= 5" in theorem.source
+    assert "not refuted" in export(check("x <= 1", {"x": 2}, given="x >= 5")).source
+    assert "not refuted" not in export(check("x <= 1", {"x": 2}, given="x >= 1")).source
+
+
+@pytest.mark.parametrize("name", [x for x, meaning in MEANINGS.items() if meaning.formula])
+def test_a_meaning_has_the_domain_and_the_values_of_the_checkers_function(name):
+    """With a narrower domain, a hypothesis that has the function would narrow the theorem."""
+    meaning, seen = MEANINGS[name], set()
+    names = meaning.parameters.split()
+    call, formula = (
+        parse_formula(x, True) for x in (f"{name}({','.join(names)})", meaning.formula)
+    )
+    for point in product(map(Fraction, ("-1", "0", "1/4", "1", "2")), repeat=len(names)):
+        box = dict(zip(names, map(Interval.exactly, point), strict=True))
+        if not is_true(meaning.reach, box):
+            continue
+        found = value_of(call, box)
+        assert (found is not None) == is_true(meaning.domain, box), point
+        if found is not None:
+            gap = (found - value_of(formula, box)).enclosure()
+            assert -1e-12 < gap.lower <= 0 <= gap.upper < 1e-12, point
+        seen.add(found is not None)
+    assert True in seen
+
+
+def value_of(formula, box):
+    evaluator = Evaluator(box)
+    with suppress(UndefinedError, InputError), precision(80):
+        found = evaluator.value(formula)
+        return found if evaluator.total else None
+
+
+def is_true(text, box):
+    return all(sign_verdict(value_of(link.gap, box), link.sign) for link in comparisons(text))
 
 
 @pytest.mark.parametrize(

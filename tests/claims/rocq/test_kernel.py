@@ -1,16 +1,21 @@
 """Coq accepts what is exported, and rejects it once it is made false."""
 
+import os
 import re
 import shutil
+import subprocess
 from dataclasses import replace
 from fractions import Fraction
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 from verifybound import CertificateError, Claim, LimitError, check, export, prove
+from verifybound.claims.rocq import kernel
+from verifybound.claims.rocq.document import LIBRARIES
 from verifybound.claims.rocq.functions import MEANINGS
-from verifybound.claims.rocq.kernel import checked, compiled
+from verifybound.claims.rocq.kernel import checked
 from verifybound.core.checker.problem import read_problem
 from verifybound.core.checker.proof_certificate import proof_document
 
@@ -40,15 +45,62 @@ def by_steps(claim, ranges, point, steps, given=()):
     return export(proof_document(problem, "holds", point, [steps, DEFINED]))
 
 
-def compile_together(sources):
-    """In one run, as Coq is slow to start."""
-    imports = dict.fromkeys(re.findall("^From .*", "\n".join(sorted(sources)), re.M))
-    bodies = (re.sub("^(From|Print) .*", "", source, flags=re.M) for source in sources)
-    modules = (f"Module M{number}.\n{body}\nEnd M{number}." for number, body in enumerate(bodies))
-    compiled("\n".join([*sorted(imports), *modules]))
+class Coq:
+    """One `coqtop` for many files, since loading the libraries takes longer than most proofs."""
+
+    def __init__(self, process, folder):
+        self._process, self._file, self._proved = process, folder / "Loaded.v", set()
+        self._numbers = count()
+        imports = "\n".join(["From Coq Require Import Reals Lra Lia.", *LIBRARIES])
+        assert "Error" not in self._answer(imports)
+
+    def _answer(self, commands):
+        print(commands, "Locate the_end.", sep="\n", file=self._process.stdin, flush=True)
+        lines = []
+        while "the_end" not in (line := self._process.stdout.readline()):
+            assert line, "Coq has stopped"
+            lines.append(line)
+        return re.sub(r"\w+ < ", "", "".join(lines))
+
+    def compiled(self, source, seconds=600):
+        """As the kernel's."""
+        self._file.write_text(re.sub("^From .*", "", source, flags=re.M), "utf-8")
+        module = f"M{next(self._numbers)}"
+        self._answer(f"Module {module}.")
+        printed = self._answer(f'Timeout {seconds} Load "{self._file}".')
+        self._answer(f"End {module}.")
+        assert "Timeout!" not in printed
+        if "Error" in printed:
+            raise CertificateError(f"Coq did not accept the exported proof: {printed}")
+        return printed
+
+    def accepts(self, theorem):
+        """A lemma of our library is proved only the first time that it comes."""
+        parts = theorem.source.rpartition("Print Assumptions")[0].split("\n\n")
+        short = (x.split("Proof.")[0] + "Admitted." if x in self._proved else x for x in parts)
+        self.compiled("\n\n".join(short))
+        self._proved.update(part for part in parts if re.match(r"Lemma \w+ ", part))
 
 
-def test_each_rule_compiles():
+@pytest.fixture(scope="module")
+def coq(tmp_path_factory):
+    with subprocess.Popen(
+        ["coqtop", "-q", "-quiet", "-w", "none"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        # Memory for time: it seldom collects, and takes large pages.
+        env={
+            **os.environ,
+            "OCAMLRUNPARAM": "s=1M,o=2000",
+            "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+        },
+        encoding="utf-8",
+    ) as process:
+        yield Coq(process, tmp_path_factory.mktemp("coq"))
+
+
+def test_each_rule_compiles(coq):
     unit, half = {"x": "[0,1]"}, {"x": 0.5}
     hostile = Claim("exp + λ <= exp(2)", title='*) Axiom no : False. (* "', source="(* \n")
     theorems = [
@@ -89,20 +141,22 @@ def test_each_rule_compiles():
         by_steps("2^n >= 2", {"n": "int[1,inf)"}, {"n": 1}, "induct 0 n | i | i | i"),
         by_steps("x <= 0", {"x": "[-2,-1]"}, {"x": -1}, "fact mills2: Phi(x) | i | i | i"),
     ]
-    compile_together([theorem.source for theorem in theorems])
+    for theorem in theorems:
+        coq.accepts(theorem)
 
 
-def test_each_definition_has_the_value_that_the_checker_gives():
-    calls = CALLS.split()
-    unlisted = MEANINGS.keys() - set(re.findall(r"\w+", " ".join(calls)))
+def test_each_definition_has_the_value_that_the_checker_gives(coq):
+    unlisted = MEANINGS.keys() - set(re.findall(r"\w+", CALLS))
     assert unlisted == {"add", "mul", "neg", "inv", "pow", "power", "_expm1_ratio", "_log1p_ratio"}
     bounds = []
-    for call in calls:
+    for call in CALLS.split():
         near = Fraction(round(check(f"{call} <= 99", {"x": 0.3}, given="x > 0").lhs.lower * 10**5))
         bounds.append(f"{near - 1}/10^5 <= {call} <= {near + 1}/10^5")
-    result = check("x > 0", {"x": 0.3}, given=bounds)
-    assert result.hypotheses == "met"
-    compile_together([export(result).source])
+    # Coq's time for one theorem grows as the square of its length.
+    for start in range(0, len(bounds), 8):
+        result = check("x > 0", {"x": 0.3}, given=bounds[start : start + 8])
+        assert result.hypotheses == "met"
+        coq.accepts(export(result))
 
 
 # Each export, and a constant in it with a value that makes the statement false.
@@ -130,20 +184,24 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_coq_rejects_a_false_constant(kind):
+def test_coq_accepts_an_export_and_rejects_it_with_a_false_constant(kind, coq):
     """It is changed in the proof too, so that a step has to fail and not just to mismatch."""
     make, old, new = KINDS[kind]
     theorem, pattern = make(), rf"(?<![\w']){old}\b"
     assert re.search(pattern, theorem.statement)
+    coq.accepts(theorem)
     with pytest.raises(CertificateError, match="Coq did not accept"):
-        checked(replace(theorem, source=re.sub(pattern, new, theorem.source)))
+        coq.accepts(replace(theorem, source=re.sub(pattern, new, theorem.source)))
 
 
-def test_coq_accepts_those_exports_unchanged():
-    compile_together([make().source for make, _, _ in KINDS.values()])
+def test_a_file_that_coqc_rejects_is_an_error():
+    theorem = export(check("x^2 <= 777", {"x": 20}))
+    with pytest.raises(CertificateError, match="Coq did not accept"):
+        checked(replace(theorem, source="Theorem no : False. Proof. exact I. Qed."))
 
 
-def test_an_admitted_step_is_refused():
+def test_an_admitted_step_is_refused(coq, monkeypatch):
+    monkeypatch.setattr(kernel, "compiled", coq.compiled)
     theorem = export(check("x^2 <= 777", {"x": 20}))
     gap = theorem.source.replace("Proof. lra. Qed.", "Admitted.", 1)
     with pytest.raises(CertificateError, match="assumes step'"):

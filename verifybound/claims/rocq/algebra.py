@@ -158,6 +158,7 @@ class Algebra:
         rules = " ".join(f"p{number}" for number in range(1, len(relations) + 1))
         premises = [*relations.values(), *(self._scope.show(each, "!=") for each in divisors)]
         tactic = (f"field [{rules}]" if rules else "field") + "; nonzero" * bool(divisors)
+        tactic = tactic if premises else "identity"
         hidden = self.ring.atoms.keys()
         return self._scope.follows(compared(first, "==", second), premises, hidden, tactic)
 

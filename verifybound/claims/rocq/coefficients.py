@@ -168,7 +168,7 @@ def _nonnegative(scope: Scope, node: Node, ranges: Mapping[Node, Range]) -> Fact
             f"refine (multiple_nonnegative {scale} (by_coefficients ({listed}nil)%list\n"
             f"  {_expression(whole, forms)} _ _) _);\n"
             "  [ repeat (apply List.Forall_cons; [lra |]); apply List.Forall_nil\n"
-            "  | vm_compute; reflexivity | cbn [expression_at List.nth]; subst; field ]"
+            "  | vm_compute; reflexivity | cbn [expression_at List.nth]; subst; identity ]"
         )
 
     return scope.follows(signed(node, ">="), premises, ranges, tactic)

@@ -14,7 +14,7 @@ _COMMENT = re.compile(r"\(\*.*?\*\)", re.DOTALL)
 _DECLARED = re.compile(r"^(?:Definition|Fixpoint|Inductive|Lemma|Ltac) (\w+)", re.MULTILINE)
 
 # Loading a library takes longer than most proofs, so a file asks only for what it uses.
-_LIBRARIES = {
+LIBRARIES = {
     "From Coquelicot Require Import Coquelicot.": {"RInt"},
     "From Interval Require Import Tactic.": {"interval", "integral"},
 }
@@ -52,7 +52,7 @@ def source(heading: str, statement: Statement, name: str, scope: Scope) -> str:
     lemmas = _needed(_items("lemmas.v"), words)
     more = [item for item in _needed(meanings, words) if item not in read]
     words |= _words(read)
-    imports = [line for line, signs in _LIBRARIES.items() if signs & words]
+    imports = [line for line, signs in LIBRARIES.items() if signs & words]
     return "\n\n".join(
         [
             heading,

@@ -108,7 +108,7 @@ def _binomial(scope: Scope, node: Node, top: Node, chosen: Node) -> Fact | None:
 
 
 def _evaluated(scope: Scope, node: Node, value: Fraction) -> Fact:
-    return scope.follows(scope.same(node, Number(value)).prop, tactic="field")
+    return scope.follows(scope.same(node, Number(value)).prop, tactic="identity")
 
 
 def _sum(scope: Scope, node: Binder) -> Fact | None:

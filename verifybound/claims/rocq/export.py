@@ -122,6 +122,8 @@ def _at_a_point(problem: Problem, point: Mapping[str, Fraction], result: CheckRe
     statement = statement_of(problem, point, failing[:1] or [link for link, _ in judged], met)
     unmet = [each.text for each in result.conditions if each.status != "met"]
     notes = [f"Left out, as it is not known to be met here: {text}" for text in unmet]
+    if unmet and failing:
+        notes.append("So the comparison is false here, but the claim is not refuted.")
     return _written(problem, statement, result.verdict, theorem.at_a_point(statement), *notes)
 
 

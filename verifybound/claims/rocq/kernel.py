@@ -1,5 +1,6 @@
 """Running Coq on an exported theorem, and reading what the theorem rests on."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -16,6 +17,8 @@ from verifybound.runtime.errors import LimitError, MissingExtraError, quoted
 from verifybound.runtime.progress import Progress
 
 DEFAULT_TIMEOUT = 600
+# Left to itself Coq takes a young heap of 256 MB, and a short check is spent in paging that in.
+_HEAP = {"OCAMLRUNPARAM": "s=4M,o=400"}
 
 _INSTALL = "on Debian or Ubuntu, run: sudo apt install coq libcoq-interval libcoq-coquelicot"
 _LONGEST_WAIT = 10**6
@@ -69,7 +72,7 @@ def compiled(source: str, seconds: float = DEFAULT_TIMEOUT) -> str:
     """What `coqc` prints."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "Exported.v").write_text(source, "utf-8")
-        return _run(["-q", "-w", "none", "Exported.v"], folder, seconds)
+        return _run(["-q", "-noglob", "-w", "none", "Exported.v"], folder, seconds)
 
 
 def standard_axioms(printed: str) -> tuple[str, ...]:
@@ -95,6 +98,7 @@ def _run(arguments: list[str], folder: str | None, seconds: float) -> str:
         done = subprocess.run(
             [_compiler(), *arguments],
             cwd=folder,
+            env={**_HEAP, **os.environ},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

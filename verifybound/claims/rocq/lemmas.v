@@ -5,6 +5,9 @@ Ltac nonzero :=
             let Z := fresh in intro Z; apply H; (etransitivity; [| exact Z]); ring end
         | lra ].
 
+(* For polynomials. lra multiplies out as field does, and reads a long formula far sooner. *)
+Ltac identity := first [ lra | field ].
+
 Lemma either {A B G : Prop} : A \/ B -> (A -> G) -> (B -> G) -> G.
 Proof. tauto. Qed.
 
@@ -673,7 +676,8 @@ Proof. apply RInt_gt_0; [lra | intros; apply exp_pos | intros; apply exp_scaled_
 
 Lemma expm1_ratio_rising : rising expm1_ratio anywhere.
 Proof.
-  intros a b _ L. apply RInt_lt; [lra | intros; apply exp_scaled_continuous .. |].
+  intros a b _ L. apply (RInt_lt (fun t => exp (a * t)) (fun t => exp (b * t)) 0 1 Rlt_0_1);
+    [intros t _; exact (exp_scaled_continuous b t) | intros t _; exact (exp_scaled_continuous a t) |].
   intros t T. apply exp_increasing. nra.
 Qed.
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from verifybound.claims.rocq.ranges import DENSITY, Ranges, facts_of
 from verifybound.claims.rocq.scope import End, NoProofError, Range, Scope, bound
-from verifybound.claims.rocq.script import Fact
+from verifybound.claims.rocq.script import Fact, numerically
 from verifybound.claims.rocq.terms import Prop, compared, term
 from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.functions.series import Expansion
@@ -45,14 +45,17 @@ def modelled(scope: Scope, node: Call, bits: int) -> tuple[Fact, Node, Range]:
     error = tree.call("add", node, tree.call("neg", polynomial))
     limits = bound(error, 0, -total, False), bound(error, 1, total, False)
     listed = "".join(f"{term(Number(each))} :: " for each in coefficients)
+    slopes = "".join(f"{term(Number(k * each))} :: " for k, each in enumerate(coefficients) if k)
     numbers = " ".join(term(Number(each)) for each in (centre, radius, unit, slope, total))
-    exact = f"i_prec {places + 30}"
+    along = "i_bisect t", "i_taylor t", f"i_degree {degree + 4}"
     tactic = (
         f"apply (Phi_near ({listed}nil)%list {numbers});\n"
         f"  [ lra | lra | unfold Phi; cbn [horner];\n"
-        f"    integral with ({exact}, i_degree 20, i_fuel 400)\n"
-        "  | intros t T; cbn [horner horner_slope];\n"
-        f"    interval with (i_bisect t, i_taylor t, i_degree {degree + 4}, {exact}) ]"
+        f"    {numerically('integral', places, places + 30, 'i_degree 20', 'i_fuel 400')}\n"
+        # Left as it is, the slope is a formula of quadratic size, which Interval is slow to read.
+        f"  | intros t T; replace (horner_slope _ t) with (horner ({slopes}nil)%list t)\n"
+        "      by (cbn [horner horner_slope]; identity); cbn [horner];\n"
+        f"    {numerically('interval', places + 4, places + 30, *along)} ]"
     )
     both = scope.follows(Prop("and", parts=limits), facts_of(low, high), [inner], tactic, True)
     ends = [scope.by(limit, f"proj{side} {both}") for side, limit in enumerate(limits, 1)]

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from verifybound.claims.rocq.expansions import expansion
 from verifybound.claims.rocq.scope import End, Range, Scope, bound, head, integer, right_of
-from verifybound.claims.rocq.script import Fact
+from verifybound.claims.rocq.script import Fact, numerically
 from verifybound.claims.rocq.terms import compared, constant, halves, natural, ordered, signed, term
 from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.language import tree
@@ -344,7 +344,7 @@ class Ranges:
         bits = self._bits + 30 + (at.denominator.bit_length() if at else 0)
         is_ratio = node.function == "_expm1_ratio"
         first = "rewrite expm1_ratio_at by lra" if is_ratio else "unfold tanh, sinh, cosh"
-        tactic = f"{first}; interval with (i_prec {bits})"
+        tactic = f"{first}; {numerically('interval', self._bits, bits)}"
         return End(value, scope.follows(bound(node, side, value, True), (), (), tactic, True))
 
     def _far_tail(self, node: Call, side: int, at: Fraction) -> End | None:
@@ -359,8 +359,10 @@ class Ranges:
             return None
         tactic = (
             f"apply (tail_{'below' if side else 'above'} {pairs}); [lra |];\n"
-            "  cbn [mills_series mills_weight INR Nat.mul Nat.add];\n"
-            f"  interval with (i_prec {self._bits + 50})"
+            f"  replace (/ {term(Number(at))}) with {term(Number(1 / at))} by field;\n"
+            f"  replace (mills_series _ _) with {term(Number(Fraction(series)))}\n"
+            "    by (cbn [mills_series mills_weight INR Nat.mul Nat.add]; identity);\n"
+            f"  {numerically('interval', self._bits, self._bits + 50)}"
         )
         return End(value, self._scope.follows(bound(node, side, value, True), (), (), tactic, True))
 
@@ -384,11 +386,9 @@ class Ranges:
             return there and self._end(
                 node, side, there.value, True, [rises, there.fact], [node, inner]
             )
-        options = f"i_prec {self._bits + 30}, i_degree {10 + self._bits // 4}, i_fuel 400"
-        prop = bound(node, side, value, True)
-        return End(
-            value, self._scope.follows(prop, (), (), f"unfold Phi; integral with ({options})", True)
-        )
+        options = f"i_degree {10 + self._bits // 4}", "i_fuel 400"
+        tactic = f"unfold Phi; {numerically('integral', self._bits, self._bits + 30, *options)}"
+        return End(value, self._scope.follows(bound(node, side, value, True), (), (), tactic, True))
 
     def _outward(self, found: Enclosure, side: int) -> Fraction | None:
         value = found.upper if side else found.lower

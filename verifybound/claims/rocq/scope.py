@@ -25,6 +25,12 @@ from verifybound.runtime.deadline import check_deadline
 
 FLIPPED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "==": "==", "!=": "!="}
 _HOLE = "v'"
+# The signs that follow from each, and the lemmas that say so.
+_WEAKER = {
+    ">": {">=": "Rlt_le", "!=": "Rgt_not_eq"},
+    "<": {"<=": "Rlt_le", "!=": "Rlt_not_eq"},
+    "==": {">=": "Req_le_sym", "<=": "Req_le"},
+}
 
 
 class NoProofError(Exception):
@@ -155,8 +161,8 @@ class Scope(ABC):
         if isinstance(node, Call) and node.function == "neg":
             (inner,) = node.arguments
             self.note(self.follows(signed(inner, FLIPPED[sign]), [fact], [inner]))
-        for weaker in {">": (">=", "!="), "<": ("<=", "!="), "==": (">=", "<=")}.get(sign, ()):
-            self.note(self.follows(signed(node, weaker), [fact], [node]))
+        for weaker, lemma in _WEAKER.get(sign, {}).items():
+            self.note(self.by(signed(node, weaker), f"{lemma} _ _ {fact}"))
         for closed, strict in ((">=", ">"), ("<=", "<")):
             both = [self.known.get(signed(node, each)) for each in (closed, "!=")]
             if all(both) and signed(node, strict) not in self.known:

@@ -17,8 +17,9 @@ from verifybound.core.language.tree import Binder, Call, Name, Node, Number
 _REFERENCE = re.compile(r"\b(?:h|block|step)'[0-9]+\b")
 _BLOCK = re.compile(r"\bblock'[0-9]+\b")
 _DEEPEST_INDENT = 12
+DOUBLE_BITS = 40
 # Rocq works out what these prove in less time than it would take to read it.
-_INFERRED = ("step'", "f_equal", "eq_trans", "eq_sym")
+_INFERRED = ("step'", "f_equal", "eq_trans", "eq_sym", "Rlt_le ")
 
 Tactic = str | Callable[[Mapping[Node, str]], str]
 
@@ -98,8 +99,9 @@ class Script:
         head = [f"({' '.join(variables.values())} : R)"] * bool(variables)
         head += [f"(p{number} : {prop})" for number, prop in enumerate(before, 1)]
         steps = tactic if isinstance(tactic, str) else tactic(variables)
-        if re.search(r"\b[ln]ra\b", steps):
-            steps = "".join(_working_out([*before, after])) + steps
+        needs_numbers = re.search(r"\b[ln]ra\b", steps)
+        if needs_numbers and (first := "".join(_working_out([*before, after]))):
+            steps = f"first [lra | {first}lra]" if steps == "lra" else first + steps
         lemma = f"{' '.join(head)} :\n  {after}.\nProof. {steps}. Qed."
         if lemma not in self._lemmas:
             self._lemmas[lemma] = self.name("step")
@@ -142,8 +144,15 @@ class Script:
             yield f"{indent}}}"
 
 
+def numerically(tactic: str, bits: int, precision: int, *options: str) -> str:
+    """Interval's tactic at that precision. If `bits` are few, first in doubles, which is quick."""
+    ways = [options] * (bits <= DOUBLE_BITS) + [(*options, f"i_prec {precision}")]
+    calls = (f"{tactic} with ({', '.join(way)})" if way else tactic for way in ways)
+    return f"first [{' | '.join(calls)}]"
+
+
 def _working_out(props: Sequence[Prop]) -> Iterator[str]:
-    """`lra` takes a division by a number only if that is written as a positive fraction."""
+    """`lra` may not take a division by a number, unless that is a positive fraction."""
     divisors: dict[Node, Fraction] = {}
 
     def noted(node: Node) -> Node | None:

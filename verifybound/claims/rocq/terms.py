@@ -7,7 +7,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable, Container, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, reduce
 
@@ -218,7 +218,7 @@ class Prop:
 
     def mapped(self, change: Callable[[Node], Node]) -> "Prop":
         parts = tuple(part.mapped(change) for part in self.parts)
-        return replace(self, formulas=tuple(map(change, self.formulas)), parts=parts)
+        return Prop(self.relation, tuple(map(change, self.formulas)), parts)
 
     def substituted(self, values: Mapping[str, Node]) -> "Prop":
         return self.mapped(lambda formula: tree.substitute(formula, values))
