@@ -9,7 +9,6 @@ from verifybound.claims.rocq.scope import FLIPPED, NoProofError, Scope, integer,
 from verifybound.claims.rocq.script import Fact
 from verifybound.claims.rocq.terms import (
     ARITHMETIC,
-    COMPARISONS,
     Prop,
     all_of,
     compared,
@@ -29,6 +28,15 @@ _MORE_BITS = (60, 120, 400, 1400)
 # Up to this size, exact ranges make a shorter check than a call of `interval`.
 _SHORT = 12
 _SIGNS = (">", "<", ">=", "<=")
+# From the sign of a - b to the comparison of a with b.
+_FROM_GAP = {
+    "<": "Rminus_lt _ _ {}",
+    "<=": "Rminus_le _ _ {}",
+    ">": "Rminus_gt _ _ {}",
+    ">=": "Rminus_ge _ _ (Rle_ge _ _ {})",
+    "==": "Rminus_diag_uniq _ _ {}",
+    "!=": "Rminus_not_eq _ _ {}",
+}
 
 
 class Reasoner(Scope):
@@ -89,9 +97,9 @@ class Reasoner(Scope):
                 return self._power_defined(prop, base, exponent)
             case "each", (Binder() as node, Name(name)):
                 return self._for_each(prop, node, name)
-            case relation, (left, right) if relation in COMPARISONS:
+            case relation, (left, right) if relation in _FROM_GAP:
                 gap = self.show(tree.call("add", left, tree.call("neg", right)), relation)
-                return self.follows(prop, [gap], [left, right])
+                return self.by(prop, _FROM_GAP[relation].format(gap))
         raise NoProofError(str(prop))
 
     def restated(self, fact: Fact, prop: Prop) -> Fact:
