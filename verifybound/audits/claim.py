@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
+from typing import Unpack
 
 from verifybound.audits import distributions
-from verifybound.audits.common import Judged, Sampling, read_effort, worst
+from verifybound.audits.common import Judged, Sampling, worst
+from verifybound.audits.options import SamplingOptions, read_effort, takes_sampling
 from verifybound.audits.sampling.effort import Effort
 from verifybound.audits.sampling.elementary import sample_bernoulli, sample_delta
 from verifybound.audits.sampling.gaussian import USUAL_SAMPLES, sample_gaussian
@@ -31,8 +33,6 @@ from verifybound.estimates.estimate import Estimate, Finding
 from verifybound.runtime import limits
 from verifybound.runtime.display import Displayed
 from verifybound.runtime.errors import InputError
-from verifybound.runtime.executor import Executor
-from verifybound.runtime.progress import Progress, no_progress
 
 _BITS = 512
 _BITS_FOR_A_SEARCH = 80
@@ -93,18 +93,12 @@ class ClaimAudit(Judged):
     sampling: Sampling
 
 
+@takes_sampling
 def audit_claim(
     claim: ClaimLike,
     values: Mapping[str, NumberLike] | None = None,
     given: str | Iterable[str] = (),
-    *,
-    samples: NumberLike | None = None,
-    precision: NumberLike | None = None,
-    seed: NumberLike = 0,
-    confidence: NumberLike = 0.99,
-    threads: int | None = None,
-    executor: Executor | None = None,
-    progress: Progress = no_progress,
+    **sampling: Unpack[SamplingOptions],
 ) -> ClaimAudit:
     """Whether the claim is true over the whole of its divergences' intervals ("consistent"),
     false over the whole of them ("violated"), or neither. They all hold with `confidence`.
@@ -115,9 +109,7 @@ def audit_claim(
     """
     loaded = load_claim(claim, given)
     point = read_values(loaded, values or {})
-    effort = read_effort(
-        USUAL_SAMPLES, samples, precision, seed, confidence, threads, executor, progress
-    )
+    effort = read_effort(sampling, USUAL_SAMPLES)
     conditions = tuple(compare(link, point) for link in loaded.conditions)
     calls, own = _calls_in(loaded, point, effort), _own_calls_in(loaded, point)
     each = effort.shared_by(len(calls) + len(own))

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Unpack
 
 from numpy.typing import ArrayLike
 
 from verifybound.accounting.rdp import read_orders
-from verifybound.audits.common import Judged, OrderResult, Sampling, nearby, read_effort
+from verifybound.audits.common import Judged, OrderResult, Sampling
+from verifybound.audits.options import SamplingOptions, nearby, read_effort, takes_sampling
 from verifybound.audits.sampling.laplace import sample_laplace
 from verifybound.audits.tokens import choose_batches, distances_between_means
 from verifybound.core.checker.numbers import NumberLike, read_number
@@ -19,9 +21,7 @@ from verifybound.core.rigor.real import Real
 from verifybound.estimates.estimate import Finding
 from verifybound.ranks.subject import EmbeddingsLike, read_embeddings, read_tokens
 from verifybound.runtime.compiled._ranks import default_rounding
-from verifybound.runtime.executor import Executor
 from verifybound.runtime.paths import PathLike
-from verifybound.runtime.progress import Progress, no_progress
 
 USUAL_SAMPLES = 10**5
 _BITS = 96
@@ -51,6 +51,7 @@ class LaplaceAudit(Judged):
 
 
 @default_rounding()
+@takes_sampling
 def audit_laplace(
     embeddings: EmbeddingsLike,
     *,
@@ -63,13 +64,7 @@ def audit_laplace(
     tensor: str | None = None,
     tokenizer: PathLike | None = None,
     orders: NumberLike | Iterable[NumberLike] = 2,
-    samples: NumberLike | None = None,
-    precision: NumberLike | None = None,
-    seed: NumberLike = 0,
-    confidence: NumberLike = 0.99,
-    threads: int | None = None,
-    executor: Executor | None = None,
-    progress: Progress = no_progress,
+    **sampling: Unpack[SamplingOptions],
 ) -> LaplaceAudit:
     """Sample the mean of a batch's embeddings plus Laplace noise of `scale` in each coordinate.
 
@@ -81,9 +76,7 @@ def audit_laplace(
     consistent 1.5
     """
     noise, exact_orders = read_number(scale, "scale", "(0,inf)"), read_orders(orders)
-    effort = read_effort(
-        USUAL_SAMPLES, samples, precision, seed, confidence, threads, executor, progress
-    )
+    effort = read_effort(sampling, USUAL_SAMPLES)
     found = read_embeddings(embeddings, tensor, tokenizer)
     first, second = choose_batches(
         read_tokens(found, text, tokens),

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from verifybound.accounting.own_pair import DistributionPair
-from verifybound.audits.simulation import Floats, World
+from verifybound.audits.simulation import World
 from verifybound.core.checker.numbers import real_of
 from verifybound.core.language.tree import Call, Node
 from verifybound.core.privacy.pairs import NoTheoremError
+from verifybound.estimates.concentration import Floats
 from verifybound.runtime import limits
 
 _log_factorial = np.vectorize(lambda k: math.lgamma(k + 1) if k >= 0 else math.inf, otypes=[float])

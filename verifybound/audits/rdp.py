@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Unpack
 
 from verifybound.accounting.rdp import rdp, read_orders
 from verifybound.accounting.run import Run, read_run
-from verifybound.audits.common import CERTIFIED_DIGITS, OrderResult, Sampling, nearby, read_effort
+from verifybound.audits.common import CERTIFIED_DIGITS, OrderResult, Sampling
+from verifybound.audits.options import SamplingOptions, nearby, read_effort, takes_sampling
 from verifybound.audits.sampling.gaussian import USUAL_SAMPLES, sample_gaussian
 from verifybound.audits.sampling.gaussian import estimate_rdp as estimate_rdp
 from verifybound.core.checker.numbers import NumberLike, read_number
@@ -13,8 +15,6 @@ from verifybound.core.rigor.enclosure import Enclosure
 from verifybound.core.rigor.real import Real
 from verifybound.runtime.display import Displayed
 from verifybound.runtime.errors import LimitError
-from verifybound.runtime.executor import Executor
-from verifybound.runtime.progress import Progress, no_progress
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class RdpAudit(Displayed):
         return all(self.results)
 
 
+@takes_sampling
 def audit_rdp(
     *,
     noise_multiplier: NumberLike | None,
@@ -44,13 +45,7 @@ def audit_rdp(
     batch_size: NumberLike | None = None,
     epochs: NumberLike | None = None,
     reverse: bool = False,
-    samples: NumberLike | None = None,
-    precision: NumberLike | None = None,
-    seed: NumberLike = 0,
-    confidence: NumberLike = 0.99,
-    threads: int | None = None,
-    executor: Executor | None = None,
-    progress: Progress = no_progress,
+    **sampling: Unpack[SamplingOptions],
 ) -> RdpAudit:
     """`estimate_rdp` and `rdp` side by side, for a run of one step unless it says otherwise.
 
@@ -68,9 +63,7 @@ def audit_rdp(
     )
     noise = read_number(noise_multiplier, "noise_multiplier", "(0,inf)", run.names)
     exact_orders = read_orders(orders)
-    effort = read_effort(
-        USUAL_SAMPLES, samples, precision, seed, confidence, threads, executor, progress
-    )
+    effort = read_effort(sampling, USUAL_SAMPLES)
     estimates = sample_gaussian(
         nearby(run.sample_rate),
         nearby(noise),

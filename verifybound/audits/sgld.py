@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, Unpack
 
 from numpy.typing import ArrayLike
 
 from verifybound.accounting.rdp import read_orders
 from verifybound.accounting.run import Run, read_run
-from verifybound.audits.common import Judged, Sampling, nearby, read_effort, worst
+from verifybound.audits.common import Judged, Sampling, worst
 from verifybound.audits.gradients import read_gradients, read_records
+from verifybound.audits.options import SamplingOptions, nearby, read_effort, takes_sampling
 from verifybound.audits.rdp import certified_divergences
 from verifybound.audits.sampling.batches import mixture_of
 from verifybound.audits.sampling.envelope import Rate
@@ -27,9 +28,7 @@ from verifybound.estimates.estimate import Estimate, Finding
 from verifybound.runtime import limits
 from verifybound.runtime.display import Displayed
 from verifybound.runtime.errors import InputError, quoted
-from verifybound.runtime.executor import Executor
 from verifybound.runtime.paths import PathLike
-from verifybound.runtime.progress import Progress, no_progress
 
 Divisor = Literal["expected", "realised"]
 
@@ -93,6 +92,7 @@ class SgldAudit(Judged):
     sampling: Sampling
 
 
+@takes_sampling
 def audit_sgld(
     gradients: ArrayLike | PathLike | None = None,
     *,
@@ -106,13 +106,7 @@ def audit_sgld(
     tensor: str | None = None,
     orders: NumberLike | Iterable[NumberLike] = 2,
     reverse: bool = False,
-    samples: NumberLike | None = None,
-    precision: NumberLike | None = None,
-    seed: NumberLike = 0,
-    confidence: NumberLike = 0.99,
-    threads: int | None = None,
-    executor: Executor | None = None,
-    progress: Progress = no_progress,
+    **sampling: Unpack[SamplingOptions],
 ) -> SgldAudit:
     """Sample one step with and without row `record` (the last) of the per-example `gradients`.
 
@@ -134,9 +128,7 @@ def audit_sgld(
     limits.require_at_most(
         len(exact_orders), limits.AUDITED_SGLD_ORDERS, "the number of orders in an audit of SGLD"
     )
-    effort = read_effort(
-        USUAL_SAMPLES, samples, precision, seed, confidence, threads, executor, progress
-    )
+    effort = read_effort(sampling, USUAL_SAMPLES)
     realised = divisor == "realised"
     matrix = None if gradients is None else read_gradients(gradients, tensor)
     records, bound, row = read_records(matrix, dataset_size, gradient_bound, record, realised)
@@ -160,9 +152,8 @@ def audit_sgld(
         for row in zip(exact_orders, estimates, reductions, strict=True)
     )
     finding = worst("violated" if r.exceeds_reduction else r.finding for r in results)
-    sampling = Sampling.of(estimates, effort, len(estimates))
-    count = len(batches.log_masses)
-    return SgldAudit(step, reverse, batches.enumerated, count, results, finding, sampling)
+    count, drawn = len(batches.log_masses), Sampling.of(estimates, effort, len(estimates))
+    return SgldAudit(step, reverse, batches.enumerated, count, results, finding, drawn)
 
 
 def _read_noise(

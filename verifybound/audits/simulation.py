@@ -20,9 +20,9 @@ from verifybound.core.privacy.mechanisms.tree_aggregation import squared_sensiti
 from verifybound.core.privacy.pairs import NoTheoremError
 from verifybound.core.privacy.tree import Between, Composed, Event, Relation, Repeated
 from verifybound.core.rigor.real import Real
+from verifybound.estimates.concentration import Floats
 from verifybound.runtime import limits
 
-Floats = NDArray[np.float64]
 # Each shift of the sum, with its chance.
 _Law = dict[float, float]
 
@@ -223,9 +223,8 @@ def _tree(event: events.TreeAggregation, world: World) -> Floats:
     """Only the nodes' noise along the record's direction matters, and that is one normal draw."""
     shift = math.sqrt(squared_sensitivity(event.steps, event.participations, event.separation))
     shift *= world.relation.group_size
-    return _scored(
-        events.Gaussian(event.noise_multiplier), shift, {shift: 1}, (1, world.other), world
-    )
+    noise = events.Gaussian(event.noise_multiplier)
+    return _scored(noise, shift, {shift: 1}, (1, world.other), world)
 
 
 def _from_tables(p: list[float], q: list[float], world: World) -> Floats:

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
+from typing import Unpack
 
 import numpy as np
 
 from verifybound.accounting.rdp import read_orders
-from verifybound.audits.common import nearby, read_effort
+from verifybound.audits.options import SamplingOptions, nearby, read_effort, takes_sampling
 from verifybound.audits.sampling.effort import Effort
 from verifybound.audits.sampling.envelope import Rate
 from verifybound.audits.sampling.proposal import Proposal, build_proposal
@@ -20,8 +21,6 @@ from verifybound.estimates.estimate import Estimate
 from verifybound.runtime import limits
 from verifybound.runtime.compiled import _sampling
 from verifybound.runtime.errors import LimitError
-from verifybound.runtime.executor import Executor
-from verifybound.runtime.progress import Progress, no_progress
 
 USUAL_SAMPLES = 10**6
 # Past this 1 - A, it is A itself that must be known to a small relative error.
@@ -53,20 +52,15 @@ class GaussianSampler:
         return value * self.steps, low * self.steps, high * self.steps
 
 
+@takes_sampling
 def estimate_rdp(
     *,
     sample_rate: NumberLike = 1,
     noise_multiplier: NumberLike,
     orders: NumberLike | Iterable[NumberLike],
-    samples: NumberLike | None = None,
-    seed: NumberLike = 0,
-    confidence: NumberLike = 0.99,
-    threads: int | None = None,
-    precision: NumberLike | None = None,
     steps: NumberLike = 1,
     reverse: bool = False,
-    executor: Executor | None = None,
-    progress: Progress = no_progress,
+    **sampling: Unpack[SamplingOptions],
 ) -> tuple[Estimate, ...]:
     """One Estimate an order of what `rdp` encloses, from shared samples and without its series.
 
@@ -81,9 +75,7 @@ def estimate_rdp(
         nearby(read_number(sample_rate, "sample_rate", within="[0,1]")),
         nearby(read_number(noise_multiplier, "noise_multiplier", within="(0,inf)")),
         tuple(map(nearby, read_orders(orders))),
-        read_effort(
-            USUAL_SAMPLES, samples, precision, seed, confidence, threads, executor, progress
-        ),
+        read_effort(sampling, USUAL_SAMPLES),
         steps=read_integer(steps, "steps", least=0, most=limits.STEPS),
         reverse=reverse,
     )
