@@ -105,9 +105,7 @@ class OutcomeSampler:
 def sample_total(node: Binder, evaluator: Evaluator, effort: Effort) -> Estimate | None:
     """None if the integrand has no bounds to sample within, or a function that floats lack."""
     is_discrete = node.function == "sum"
-    (_, low), (high, _) = (
-        panels.outer_ends(panels.limit_range(x, evaluator)) for x in node.arguments
-    )
+    (_, low), (high, _) = (panels.limit_range(x, evaluator).ends() for x in node.arguments)
     if is_discrete:
         node, high = node.over(node.at(tree.call("floor", Name(node.variable)))), high + 1
     body = panels.Body(node, evaluator)
