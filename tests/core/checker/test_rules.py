@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from tests.formulas import UNARY, encloses, formulas, mp, oracle
 from verifybound import CertificateError, check, load_claim
 from verifybound.claims.symbolic.convert import to_sympy
-from verifybound.core.checker.algebra import Algebra
 from verifybound.core.checker.atoms import TooLargeError
 from verifybound.core.checker.box import Span
 from verifybound.core.checker.problem import read_problem
@@ -237,7 +236,7 @@ def test_normal_forms_and_factors_agree_with_mpmath(text, x_range, y_range, orde
         return
     with precision(40), contextlib.suppress(TooLargeError):
         assert all(encloses(task.evaluator().value(formula).enclosure(), v) for _, v in values)
-        algebra = Algebra(task.evaluator(), task.hypotheses)
+        algebra = task.algebra(unfold=True)
         forms = (
             algebra.simplified(formula),
             algebra.product_tree(algebra.factors(algebra.normal(formula))),

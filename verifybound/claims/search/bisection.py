@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from verifybound.claims.search import points, splitting
-from verifybound.claims.search.chain import FAILS, Chain, by_enclosure
+from verifybound.claims.search.chain import FAILS, by_enclosure, closing
 from verifybound.claims.search.effort import spend
 from verifybound.claims.search.points import Assignment
-from verifybound.claims.search.probes import Steps, at_centre, enclosed, truth
+from verifybound.claims.search.probes import Steps, at_centre, enclosed, moving, truth
 from verifybound.claims.search.samples import takes_digits, weight
-from verifybound.claims.search.ties import end_step
+from verifybound.claims.search.ties import to_a_face
 from verifybound.core.checker.goals import DEFINED
-from verifybound.core.checker.rules import MOST_BITS, Task, apply_step
+from verifybound.core.checker.rules import Task, apply_step
 from verifybound.core.checker.rules.polynomials import MOST_TAYLOR_TERMS, degrees
+from verifybound.core.checker.rules.task import MOST_BITS
 from verifybound.core.functions.derivative import derivative
-from verifybound.core.language.tree import Call, Name
+from verifybound.core.language.tree import Name
 from verifybound.core.rigor.balls import arb, precision
 from verifybound.core.rigor.interval import Interval
 
@@ -37,7 +38,6 @@ class Bisection:
     task: Task
     # Below 1, it gets more of the effort than its place among the plans would give it.
     weight: float = 1
-    is_final: bool = False
     proof: Steps | None = None
     stuck_at: Assignment | None = None
     is_false: bool = False
@@ -73,7 +73,7 @@ class Bisection:
         spend(100 + cost)
         if done:
             return done, (), ""
-        names = [x for x, side in task.box.items() if x in goal.formula.names and not side.is_point]
+        names = moving(task, goal.formula)
         doubtful = [h for h in task.hypotheses if not truth(h, task.evaluator())]
         if cost > _DEAR and sum(map(bool, splits)) < _PLAIN_SPLITS * len(names) and not doubtful:
             # A series, a slope or a value at the centre would each cost as much again.
@@ -90,11 +90,8 @@ class Bisection:
             return None
         # A Taylor form needs some digits of the value at the centre, not just its sign.
         is_blurred = is_true and enclosed(goal.formula, centre).ball().rel_accuracy_bits() < 6
-        if (
-            (is_true is None or (is_blurred and task.bits < 160))
-            and not unmet
-            and goal.sign != DEFINED
-        ):
+        needs_digits = is_true is None or (is_blurred and task.bits < 160)
+        if needs_digits and not unmet and goal.sign != DEFINED:
             if task.bits >= (MOST_BITS // 2 if takes_digits(goal.formula) else 160):
                 return None
             finer = f"precision {2 * task.bits}"
@@ -105,23 +102,17 @@ class Bisection:
                 return done, (), ""
             with suppress(*FAILS):
                 blocked = frozenset().union(*(known.formula.names for known in doubtful))
-                slopes = _slopes(task, names)
-                for name, slope in slopes.items():
-                    if name not in blocked and (slope.is_nonnegative or slope.is_nonpositive):
-                        with suppress(*FAILS):
-                            chain = Chain(task, lambda _: None)
-                            chain.take(end_step(task, 0, name, slope.is_nonnegative))
-                            spend(3 * cost)
-                            return chain.steps, (chain.task,), ""
+                slopes = {x: task.evaluator().value(derivative(goal.formula, x)) for x in names}
+                for name in (name for name in names if name not in blocked):
+                    with suppress(*FAILS):
+                        chain = to_a_face(task, 0, name)
+                        spend(3 * cost)
+                        return chain.steps, (chain.task,), ""
                 step = _steepest_split(task, slopes)
         blamed = unmet[0].opposite if unmet and is_true is False else goal
         for each in (blamed, *(known.opposite for known in doubtful)):
             step = step or splitting.widest_split(task, each)
-        if (
-            step is None
-            or splits.count(name := step.split()[1]) >= _DEEPEST
-            or _is_extreme(task, name)
-        ):
+        if step is None or _is_exhausted(task, name := step.split()[1], splits):
             return None
         return [step], apply_step(task, step), name
 
@@ -130,9 +121,7 @@ class Bisection:
         is_bounded = all(task.box[name].interval.is_bounded for name in names)
         tries = []
         if len(names) == 1 and is_bounded:
-            order = (
-                max(_ORDER, min(task.bits // 8, MOST_TAYLOR_TERMS)) if task.bits > 100 else _ORDER
-            )
+            order = min(task.bits // 8, MOST_TAYLOR_TERMS) if task.bits > 100 else _ORDER
             tries.append(f"taylor 0 {names[0]} {order if takes_digits(formula) else 3}")
             spend(20 * order * min(formula.size, 200) // _ORDER)
         elif is_bounded and names:
@@ -140,21 +129,15 @@ class Bisection:
         if (size := polynomial_size(task)) and size < _MOST_COEFFICIENTS and len(names) > 1:
             tries.append("coefficients 0")
             spend(3 * size)
-        for step in tries:
-            with suppress(*FAILS):
-                apply_step(task, step)
-                return [step]
-        return None
+        return closing(task, *tries)
 
 
-def _is_extreme(task: Task, name: str) -> bool:
+def _is_exhausted(task: Task, name: str, splits: tuple[str, ...]) -> bool:
     """Splits toward zero and infinity square the end, so they soon go past all use."""
     side = task.box[name]
-    at, is_open_ended = (
-        abs(points.middle(side)),
-        0 in (side.low, side.high) or not side.interval.is_bounded,
-    )
-    return is_open_ended and at != 0 and abs(points.log10(at)) > _MOST_DECADES
+    at, is_open_ended = abs(points.middle(side)), 0 in side.ends or len(side.ends) < 2
+    is_extreme = is_open_ended and at != 0 and abs(points.log10(at)) > _MOST_DECADES
+    return is_extreme or splits.count(name) >= _DEEPEST
 
 
 def polynomial_size(task: Task) -> int:
@@ -163,17 +146,9 @@ def polynomial_size(task: Task) -> int:
     for atom, degree in degrees(task.forms[0].formula).items():
         if atom.names and not isinstance(atom, Name):
             return 0
-        size *= (
-            1
-            if isinstance(atom, Call) or task.evaluator().value(atom).exact is not None
-            else degree + 1
-        )
+        if isinstance(atom, Name) and not task.box[atom.name].is_point:
+            size *= degree + 1
     return size
-
-
-def _slopes(task: Task, names: list[str]) -> dict[str, Interval]:
-    formula = task.forms[0].formula
-    return {name: task.evaluator().value(derivative(formula, name)) for name in names}
 
 
 def _steepest_split(task: Task, slopes: dict[str, Interval]) -> str | None:

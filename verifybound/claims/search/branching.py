@@ -8,16 +8,17 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from verifybound.claims.search import points, splitting, tactics
-from verifybound.claims.search.chain import by_enclosure, needs_step
+from verifybound.claims.search.chain import FAILS, by_enclosure, closing, needs_step
 from verifybound.claims.search.effort import spend, spent
 from verifybound.claims.search.points import Assignment
-from verifybound.claims.search.probes import Steps, at_centre, enclosed, truth
+from verifybound.claims.search.probes import Steps, at_centre, enclosed, moving, truth
 from verifybound.claims.search.samples import cost, sampled
 from verifybound.claims.search.tactics import Finisher
-from verifybound.claims.search.ties import tied_variables
+from verifybound.claims.search.ties import tied_variables, to_a_face
 from verifybound.core.checker.box import Box
 from verifybound.core.checker.goals import DEFINED, Goal
-from verifybound.core.checker.rules import MOST_BITS, StepError, Task, apply_step
+from verifybound.core.checker.rules import StepError, Task, apply_step
+from verifybound.core.checker.rules.task import MOST_BITS
 from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.rigor.balls import precision
 from verifybound.core.rigor.doubles import arb_alone
@@ -175,7 +176,7 @@ def _without_splitting(
     task: Task, form: int, whole: Evaluator, centre: Evaluator, signs: Signs
 ) -> _Move | None:
     for index in dict.fromkeys((form, 0)):
-        if done := tactics.by_mean_value(task, index, whole):
+        if done := closing(task, f"mean-value {index}"):
             return _Move(done)
     if tied_variables(task, form) and (done := Finisher().by_ties(task)):
         return _Move(done)
@@ -184,8 +185,11 @@ def _without_splitting(
     if (at_an_end or is_unbounded) and (done := Finisher().by_leaving_a_limit(task)):
         return _Move(done)
     for index in dict.fromkeys((form, 0)):
-        if reduced := Finisher().by_monotonicity(task, index, whole):
-            return _Move(reduced[0], (reduced[1],))
+        for name in moving(task, task.forms[index].formula):
+            with suppress(*FAILS):
+                face = (chain := to_a_face(task, index, name)).task
+                if all(h in face.hypotheses or truth(h, face.evaluator()) for h in task.hypotheses):
+                    return _Move(chain.steps, (face,))
     goal = task.forms[form]
     if goal.sign != DEFINED and task.bits < MOST_BITS:
         noise, spread = enclosed(goal.formula, centre), enclosed(goal.formula, whole)

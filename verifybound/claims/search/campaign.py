@@ -52,9 +52,7 @@ class Front:
     def by_branching(self, effort: int, found: Findings) -> None:
         self._credit += effort * (2 if self.is_opaque else 0.25)
         try:
-            while (
-                self.proof is None and self._branching and self._credit > 0 and not found.are_final
-            ):
+            while not (self.proof or found.are_final) and self._branching and self._credit > 0:
                 self._credit -= next(self._branching)
         except StopIteration as end:
             self.proof, self._branching = end.value, None
@@ -97,11 +95,8 @@ class Campaign:
             progress(self.proved_share(), 1)
             self.is_vacuous = nowhere.proof is not None
             is_lost = turn >= _MOST_SWEEPS // 3 and any(f.is_over and not f.proof for f in working)
-            if (
-                found.are_final
-                or self.is_vacuous
-                or (is_lost and (working is self.fronts) == (found.witness is not None))
-            ):
+            is_lost = is_lost and (working is self.fronts) == (found.witness is not None)
+            if found.are_final or self.is_vacuous or is_lost:
                 return None
             if all(each.proof is not None for each in self.fronts):
                 return [each.proof for each in self.fronts if each.proof]

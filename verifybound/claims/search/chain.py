@@ -1,31 +1,22 @@
 """Writing a proof step by step, with the checker taking each step as it is proposed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Self
 
 from verifybound.claims.search.effort import spend
 from verifybound.claims.search.probes import CANNOT, Steps, truth
-from verifybound.core.checker.algebra import Algebra
 from verifybound.core.checker.goals import DEFINED, Goal, domain_goals
 from verifybound.core.checker.rules import StepError, Task, apply_step
 from verifybound.core.checker.rules.logic import goal_text
 from verifybound.core.language.printer import formula_text
-from verifybound.core.language.tree import Node
+from verifybound.core.language.tree import ONE, ZERO, Node
 
 # A whole proof of a task, if it finds one.
 Solver = Callable[[Task], Steps | None]
 
 # What a failed attempt raises.
 FAILS = (StepError, RecursionError, *CANNOT)
-
-
-def algebra_of(task: Task, unfold: bool = False) -> Algebra:
-    return Algebra(task.evaluator(), task.hypotheses, unfold)
-
-
-def step_text(head: str, *formulas: Node) -> str:
-    return f"{head}: {'; '.join(map(formula_text, formulas))}"
 
 
 def by_enclosure(task: Task, first_form: int = 0) -> Steps | None:
@@ -36,6 +27,15 @@ def by_enclosure(task: Task, first_form: int = 0) -> Steps | None:
     for index, hypothesis in enumerate(task.hypotheses):
         if truth(hypothesis, evaluator) is False:
             return [f"excluded {index}"]
+    return None
+
+
+def closing(task: Task, *steps: str) -> Steps | None:
+    """The first of these steps that the checker takes as a whole proof."""
+    for step in steps:
+        with suppress(*FAILS):
+            if not apply_step(task, step):
+                return [step]
     return None
 
 
@@ -52,9 +52,13 @@ def needs_step(task: Task) -> str | None:
 
 
 class Chain:
-    """The steps so far, and the one task that they leave. A step that fails changes nothing."""
+    """The steps so far, and the one task that they leave. A step that fails changes nothing.
 
-    def __init__(self, task: Task, solve: Solver):
+    A step is its head, and any formulas that follow the colon. The rules that have a method here
+    work on the newest form.
+    """
+
+    def __init__(self, task: Task, solve: Solver = lambda _: None):
         self.task, self.steps, self.solve = task, Steps(), solve
 
     @property
@@ -66,8 +70,18 @@ class Chain:
     def goal(self) -> Goal:
         return self.task.forms[-1]
 
-    def take(self, step: str, solve: Solver | None = None) -> Self:
+    @property
+    def newest(self) -> int:
+        """The number of the newest hypothesis."""
+        return len(self.task.hypotheses) - 1
+
+    def on(self, task: Task) -> "Chain":
+        """A chain for a side task of this one."""
+        return Chain(task, self.solve)
+
+    def take(self, head: str, *formulas: Node, solve: Solver | None = None) -> Self:
         """Prove all but the last of the step's tasks, and go on with that one."""
+        step = f"{head}: {'; '.join(map(formula_text, formulas))}" if formulas else head
         *sides, task = self._applied(step)
         self.steps += [step, *(each for side in sides for each in self._proved(side, solve))]
         self.task = task
@@ -78,10 +92,40 @@ class Chain:
         tasks, head = (self._applied(step), [step]) if step else ((self.task,), [])
         return [*self.steps, *head, *(each for t in tasks for each in self._proved(t, solve))]
 
-    def have(self, goal: Goal, solve: Solver | None = None) -> Self:
-        return self.take(f"have: {goal_text(goal)}", solve)
+    def equal(self, formula: Node) -> Self:
+        return self.take(f"equal {self.last}", formula)
 
-    def keep(self, indices: list[int] | range) -> Self:
+    def simplify(self, unfold: bool = False) -> Self:
+        return self.equal(self.task.algebra(unfold).simplified(self.goal.formula))
+
+    def times(self, factor: Node, rest: Node) -> Self:
+        return self.take(f"times {self.last}", factor, rest)
+
+    def given(
+        self,
+        index: int,
+        multiple: Node,
+        rest: Node = ZERO,
+        solve: Solver | None = None,
+        may_vanish: bool = False,
+    ) -> Self:
+        """Take away a multiple of a hypothesis: strictly, if the goal needs that and it can be."""
+        is_strict = self.goal.sign == self.task.hypotheses[index].sign == ">" and not may_vanish
+        head = f"given {self.last} {index}{' strictly' * is_strict}"
+        return self.take(head, multiple, rest, solve=solve)
+
+    def by_multiple(self, index: int, multiple: Node = ONE) -> Solver:
+        """For a side task whose goal is a multiple of a hypothesis."""
+        return lambda task: self.on(task).given(index, multiple).finish()
+
+    def have(self, goal: Goal, solve: Solver | None = None) -> Self:
+        return self.take(f"have: {goal_text(goal)}", solve=solve)
+
+    def cases(self, goal: Goal, solve: Solver | None = None) -> Self:
+        """Go on where the goal given is false."""
+        return self.take(f"cases: {goal_text(goal)}", solve=solve)
+
+    def keep(self, indices: Iterable[int]) -> Self:
         return self.take(" ".join(map(str, ["keep", self.last, *indices])))
 
     def _applied(self, step: str) -> tuple[Task, ...]:
@@ -92,7 +136,7 @@ class Chain:
         found = by_enclosure(task)
         if found is None and task.forms[0].sign == DEFINED:
             step = needs_step(task)
-            found = Chain(task, self.solve).finish(step) if step else self.solve(task)
+            found = self.on(task).finish(step) if step else self.solve(task)
         elif found is None:
             found = (solve or self.solve)(task)
         if found is None:

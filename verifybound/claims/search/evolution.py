@@ -2,14 +2,15 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from verifybound.claims.search.findings import Findings
-from verifybound.claims.search.samples import BITS, Values, is_false
+from verifybound.claims.search.points import ball_ends
+from verifybound.claims.search.samples import BITS, Values, may_meet
 from verifybound.core.checker.box import Box, Span
 from verifybound.core.language.comparison import Comparison
-from verifybound.core.rigor.balls import arb, ball, precision
+from verifybound.core.rigor.balls import arb, precision
 
 # Lower is nearer to a counterexample: by how much the hypotheses are missed, then the margin.
 _Score = tuple[float, float]
@@ -19,6 +20,7 @@ Row = list[float]
 _HALVINGS_TO_AN_EDGE = 10
 _NEAR, _POLISHINGS, _LEAST_STRIDE = 0.02, 60, 1e-4
 _FARTHEST = 30
+_TINY = arb(2) ** -10_000
 
 
 @dataclass
@@ -36,12 +38,14 @@ class Evolution:
 
     def __post_init__(self) -> None:
         self._random = random.Random(0)
+        with precision(BITS):
+            self._stretches = {name: _stretch(side) for name, side in self._free.items()}
 
     def shortfalls(self, values: Values) -> list[float]:
         missed = [0.0] * values.count
         for link in self._conditions:
             for index, (gap, margin) in enumerate(_margins(values, link)):
-                if not gap.is_finite() or is_false(gap, link.sign):
+                if not may_meet(gap, link.sign):
                     missed[index] += max(-margin, 1e-9)
         return missed
 
@@ -51,11 +55,7 @@ class Evolution:
         size, spread = max(min(12 + 6 * count, 30) // self._slowness, 4), reach / 2
         rows = [[chance.uniform(-spread, spread) for _ in self._free] for _ in range(size)]
         if self._conditions:
-            met = [
-                r
-                for r, by in zip(rows, self.shortfalls(self._at_rows(rows)), strict=True)
-                if not by
-            ]
+            met = [rows[index] for index, by in enumerate(self._missed(rows)) if not by]
             rows = self._repaired(chance.choices(met, k=size), rows) if met else rows
         scores = self._scores(rows, link)
         for _ in range(min(10 + 12 * count, 46) // self._slowness):
@@ -65,10 +65,8 @@ class Evolution:
             trials = []
             for row in rows:
                 pull, each = chance.uniform(0.4, 1), (chance.choice(best), *chance.sample(rows, 2))
-                trials.append(
-                    [x + pull * (a - x + b - c) for x, a, b, c in zip(row, *each, strict=True)]
-                )
-            trials = [[min(max(x, -reach), reach) for x in row] for row in trials]
+                aim = (x + pull * (a - x + b - c) for x, a, b, c in zip(row, *each, strict=True))
+                trials.append([min(max(x, -reach), reach) for x in aim])
             if self._conditions:
                 trials = self._repaired(rows, trials)
             for index, score in enumerate(self._scores(trials, link)):
@@ -96,7 +94,7 @@ class Evolution:
     def _onto_the_edge(self, row: Row, trials: list[Row], step: float) -> list[Row]:
         """If the row lies on a hypothesis's edge, each trial moved there along one coordinate."""
         moves = [(index, sign * step) for index in range(len(row)) for sign in (1, -1)]
-        missed = self.shortfalls(self._at_rows([_moved(row, i, by / 16) for i, by in moves]))
+        missed = self._missed([_moved(row, i, by / 16) for i, by in moves])
         worst, (index, by) = max(zip(missed, moves, strict=True))
         if not worst:
             return trials
@@ -105,20 +103,17 @@ class Evolution:
 
     def _repaired(self, inside: list[Row], trials: list[Row]) -> list[Row]:
         """A trial that misses a hypothesis goes back to its edge, where bounds are tightest."""
-        missed = [i for i, by in enumerate(self.shortfalls(self._at_rows(trials))) if by]
-        good, bad = [inside[i] for i in missed], [trials[i] for i in missed]
-        for _ in range(_HALVINGS_TO_AN_EDGE if missed else 0):
-            halfway = [
-                [(a + b) / 2 for a, b in zip(*pair, strict=True)]
-                for pair in zip(good, bad, strict=True)
-            ]
-            for index, by in enumerate(self.shortfalls(self._at_rows(halfway))):
-                (bad if by else good)[index] = halfway[index]
-        back = dict(zip(missed, good, strict=True))
-        return [
-            back[i] if i in back and back[i] is not inside[i] else row
-            for i, row in enumerate(trials)
-        ]
+        bad = {i: trials[i] for i, by in enumerate(self._missed(trials)) if by}
+        good: dict[int, Row] = {}
+        for _ in range(_HALVINGS_TO_AN_EDGE if bad else 0):
+            ends = (zip(good.get(i, inside[i]), bad[i], strict=True) for i in bad)
+            halfway = [[(a + b) / 2 for a, b in pairs] for pairs in ends]
+            for index, row, by in zip(bad, halfway, self._missed(halfway), strict=True):
+                (bad if by else good)[index] = row
+        return [good.get(index, row) for index, row in enumerate(trials)]
+
+    def _missed(self, rows: list[Row]) -> list[float]:
+        return self.shortfalls(self._at_rows(rows))
 
     def _scores(self, rows: list[Row], link: Comparison) -> list[_Score]:
         values = self._at_rows(rows)
@@ -133,8 +128,8 @@ class Evolution:
 
     def _at_rows(self, rows: list[Row]) -> Values:
         with precision(BITS):
-            sides = enumerate(self._free.items())
-            columns = {x: [_at(side, row[i]) for row in rows] for i, (x, side) in sides}
+            each = enumerate(self._stretches.items())
+            columns = {x: [at(arb(row[i])) for row in rows] for i, (x, at) in each}
         return self._completed(Values(columns, len(rows)))
 
 
@@ -142,26 +137,29 @@ def _moved(row: Row, index: int, by: float) -> Row:
     return [x + by * (place == index) for place, x in enumerate(row)]
 
 
-def _margins(values: Values, link: Comparison) -> Iterator[tuple[arb, float]]:
+def _margins(values: Values, link: Comparison) -> list[tuple[arb, float]]:
     """The gap, and the gap over the size of the two sides, signed so that a failure is negative."""
-    for left, right in zip(values.of(link.lhs), values.of(link.rhs), strict=True):
-        with precision(BITS):
+    found, way = [], {"==": -1, "!=": 1}.get(link.sign)
+    with precision(BITS):
+        for left, right in zip(values.of(link.lhs), values.of(link.rhs), strict=True):
             gap = left - right if link.relation in (">=", ">") else right - left
-            relative = float(gap.mid() / (abs(left) + abs(right) + arb(2) ** -10_000).mid())
-        margin = {"==": -abs(relative), "!=": abs(relative)}.get(link.sign, relative)
-        yield gap, margin if math.isfinite(margin) else -2
+            relative = float(gap.mid() / (abs(left) + abs(right) + _TINY).mid())
+            margin = way * abs(relative) if way else relative
+            found.append((gap, margin if math.isfinite(margin) else -2))
+    return found
 
 
-def _at(side: Span, coordinate: float) -> arb:
+def _stretch(side: Span) -> Callable[[arb], arb]:
     """The whole line, mapped to the range so that it nears each end on a log scale."""
-    t = arb(coordinate)
-    low, high = (None if isinstance(end, float) else ball(end) for end in (side.low, side.high))
-    if low is not None and high is not None:
-        share = 1 / (1 + (-t).exp())
-        is_wide = low > 0 and high > 30 * low
-        value = low * (high / low) ** share if is_wide else low + (high - low) * share
-    elif low is not None:
-        value = low + t.exp()
-    else:
-        value = t.sinh() if high is None else high - (-t).exp()
-    return (value.mid() + 0.5).floor() if side.integer else value.mid()
+    low, high = ball_ends(side)
+    has_low, has_high, is_wide = low.is_finite(), high.is_finite(), low > 0 and high > 30 * low
+
+    def at(t: arb) -> arb:
+        if has_low and has_high:
+            share = 1 / (1 + (-t).exp())
+            value = low * (high / low) ** share if is_wide else low + (high - low) * share
+        else:
+            value = low + t.exp() if has_low else high - (-t).exp() if has_high else t.sinh()
+        return (value.mid() + 0.5).floor() if side.integer else value.mid()
+
+    return at

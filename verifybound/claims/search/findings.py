@@ -1,7 +1,6 @@
 """Points that the checker has confirmed: a witness, a counterexample, or a hole in the claim."""
 
 import contextlib
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -83,9 +82,8 @@ def _shorter(value: Fraction) -> Iterator[Fraction]:
         decades = points.log10(abs(value))
         for exponent in (0, 1, 2, 3, 6, 12, 24):
             if exponent < abs(decades) - 1:
-                yield (1 if value > 0 else -1) * Fraction(10) ** int(
-                    math.copysign(exponent, decades)
-                )
+                size = Fraction(10) ** (exponent if decades > 0 else -exponent)
+                yield size if value > 0 else -size
     for digits in range(1, _MOST_DIGITS):
         candidates = points.rounded(value, digits)
         if value in candidates:

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from verifybound.claims.search.chain import FAILS, Chain, algebra_of, step_text
+from verifybound.claims.search.chain import FAILS, Chain
 from verifybound.claims.search.probes import enclosed
 from verifybound.core.checker import polynomial as poly
 from verifybound.core.checker.goals import DEFINED
-from verifybound.core.checker.rules import MOST_FORMS, Task
+from verifybound.core.checker.rules import Task
 from verifybound.core.checker.rules.forms import as_read, with_ratios
+from verifybound.core.checker.rules.task import MOST_FORMS
 from verifybound.core.functions.registry import FUNCTIONS
 from verifybound.core.functions.templates import filled
 from verifybound.core.language import tree
@@ -38,7 +39,7 @@ def add_forms(chain: Chain) -> None:
             known, new = [goal.formula for goal in task.forms], proposal[1][-1]
             for same in {new, as_read(new)}.intersection(known):
                 return known.index(same)
-            return chain.take(step_text(proposal[0], *proposal[1])).last
+            return chain.take(proposal[0], *proposal[1]).last
         return None
 
     plain, unfolded = derive(expanded, 0), derive(partial(expanded, unfold=True), 0)
@@ -53,7 +54,7 @@ def add_forms(chain: Chain) -> None:
 
 
 def expanded(task: Task, form: int, unfold: bool = False) -> Proposal:
-    return f"equal {form}", (algebra_of(task, unfold).simplified(task.forms[form].formula),)
+    return f"equal {form}", (task.algebra(unfold).simplified(task.forms[form].formula),)
 
 
 def lower_tails(formula: Node, task: Task) -> Node:
@@ -70,7 +71,7 @@ def lower_tails(formula: Node, task: Task) -> Node:
 
 def _with_tails(task: Task, form: int) -> Proposal:
     tails = lower_tails(task.forms[form].formula, task)
-    return f"equal {form}", (algebra_of(task).simplified(tails),)
+    return f"equal {form}", (task.algebra().simplified(tails),)
 
 
 def _near_one(task: Task, form: int) -> Proposal:
@@ -94,37 +95,37 @@ def _with_ratios(task: Task, form: int) -> Proposal:
     names = sorted(f for f in tree.functions_in(formula) if f in FUNCTIONS and FUNCTIONS[f].ratio)
     if not names:
         return None
-    new = algebra_of(task).simplified(with_ratios(formula, names))
+    new = task.algebra().simplified(with_ratios(formula, names))
     return f"equal {form} ratios {','.join(names)}", (new,)
 
 
 def _divided(task: Task, form: int, index: int) -> Proposal:
     """Over the size of one of its terms, less any factor of that which may be zero."""
-    algebra = algebra_of(task)
+    algebra = task.algebra()
     normal = algebra.normal(task.forms[form].formula)
     if index >= len(normal):
         return None
     term = algebra.terms_in_order(normal)[index][0]
     divisor = tuple(factor for factor in term if algebra.ranges[factor[0]].is_positive)
-    rest = algebra.product(normal, {poly.merged((), divisor, -1): fmpq(1)})
+    rest = algebra.over(normal, divisor)
     return f"times {form}", (algebra.product_tree((fmpq(1), divisor)), algebra.as_tree(rest))
 
 
 def _cleared(task: Task, form: int) -> Proposal:
     """Its numerator, less what all the terms of that have in common."""
-    algebra = algebra_of(task)
+    algebra = task.algebra()
     numerator, below = algebra.cleared(algebra.normal(task.forms[form].formula))
     if not all(algebra.ranges[atom].is_positive for atom, _ in below):
         return None
     shared = tuple(f for f in poly.common_factor(numerator) if algebra.ranges[f[0]].is_positive)
-    rest = algebra.product(numerator, {poly.merged((), shared, -1): fmpq(1)})
+    rest = algebra.over(numerator, shared)
     front = algebra.product_tree((fmpq(1), poly.merged(shared, below, -1)))
     return f"times {form}", (front, algebra.as_tree(rest))
 
 
 def _factored(task: Task, form: int) -> Proposal:
     """As a product, so that a square shows as one."""
-    algebra = algebra_of(task)
+    algebra = task.algebra()
     factors = algebra.factors(algebra.normal(task.forms[form].formula))
     is_new = [power for _, power in factors[1]] != [1]
     return (f"equal {form}", (algebra.product_tree(factors),)) if is_new else None

@@ -13,11 +13,10 @@ from verifybound.claims.search.newton import descended
 from verifybound.claims.search.points import Assignment
 from verifybound.claims.search.polynomial.surface import Surface
 from verifybound.claims.search.samples import BITS, Values, is_false, is_slow, sampled
-from verifybound.claims.search.situation import Situation
+from verifybound.claims.search.situation import on_its_own
 from verifybound.core.checker.box import Span
-from verifybound.core.checker.goals import Goal
 from verifybound.core.checker.problem import Problem
-from verifybound.core.checker.rules import FIRST_BITS, Task
+from verifybound.core.checker.rules.task import FIRST_BITS
 from verifybound.core.checker.settle import is_coarse
 from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.language import tree
@@ -55,9 +54,8 @@ class Hunt:
         """At the centre, and at points where an earlier claim failed. It goes on to a witness."""
         for point in (*seeds, points.centre(self._free)):
             self.examine(point)
-        for parts in zip(
-            *(surface.simple_points for surface, _ in self._curved.values()), strict=False
-        ):
+        simple = (surface.simple_points for surface, _ in self._curved.values())
+        for parts in zip(*simple, strict=False):
             if self._found.witness is None:
                 self.examine({name: at for part in parts for name, at in part.items()})
         if self._found.witness is None and not self._found.are_final:
@@ -102,8 +100,8 @@ class Hunt:
 
     def _corners(self) -> Values:
         def choices(side: Span) -> list[Fraction]:
-            simple = (side.low, side.high, Fraction(0), Fraction(1), points.middle(side))
-            inside = dict.fromkeys(x for x in simple if isinstance(x, Fraction) and x in side)
+            simple = (*side.ends, Fraction(0), Fraction(1), points.middle(side))
+            inside = dict.fromkeys(x for x in simple if x in side)
             return list(inside)[: 2 if len(self._free) > 4 else 4]
 
         every = product(*map(choices, self._free.values()))
@@ -148,8 +146,8 @@ class Hunt:
 
 def _short(value: Fraction, side: Span, digits: int) -> Fraction:
     """A nearby number of few digits, or an end that it only missed by rounding."""
-    for end in (side.low, side.high):
-        if isinstance(end, Fraction) and end in side and abs(value - end) <= abs(end) / 10**60:
+    for end in side.ends:
+        if end in side and abs(value - end) <= abs(end) / 10**60:
             return end
     near = [value] if side.integer else points.rounded(value, digits)
     return next((each for each in near if each in side), value)
@@ -165,7 +163,7 @@ def _solved_equations(problem: Problem) -> tuple[dict[str, Node], _Curved]:
         for name, value in solved.items():
             known = known.substituted(name, value)
         with suppress(*FAILS), precision(FIRST_BITS):
-            here = Situation(Task((Goal(known.formula, ">="),), (), problem.box), Values({}, 0))
+            here = on_its_own(known.formula, problem.box)
             each = ((name, here.solved(here.normal, name)) for name in here.names)
             found = [(_cost(value), name, value) for name, value in each if value is not None]
             if found:
@@ -173,9 +171,7 @@ def _solved_equations(problem: Problem) -> tuple[dict[str, Node], _Curved]:
                 solved[name] = value
             if not found or has_root:
                 surface = Surface(known.formula, problem.box)
-                name, branches = (
-                    (name, []) if found else surface.branches() or (surface.names[0], [])
-                )
+                name, branches = (name, []) if found else surface.branches()
                 curved[name] = surface, branches
                 solved.update({name: branches[0]} if branches else {})
     return solved, curved

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from verifybound.claims.search.chain import FAILS, Chain, algebra_of, by_enclosure, step_text
+from verifybound.claims.search.chain import FAILS, Chain, by_enclosure
 from verifybound.claims.search.probes import Steps, enclosed, truth
 from verifybound.core.checker import polynomial as poly
 from verifybound.core.checker.algebra import Algebra
@@ -27,13 +27,13 @@ def from_hypotheses(task: Task, depth: int = 3) -> Steps | None:
     if goal.sign == DEFINED or not task.hypotheses:
         return None
     with suppress(*FAILS):
-        algebra = algebra_of(task)
+        algebra = task.algebra()
         for uses in _uses(task, algebra, algebra.normal(goal.formula), goal.sign, depth):
             with suppress(*FAILS):
                 chain, form = Chain(task, lambda side: from_hypotheses(side, min(depth - 1, 1))), 0
                 for index, strictly, *formulas in uses:
                     head = f"given {form} {index}{' strictly' * strictly}"
-                    form = chain.take(step_text(head, *formulas)).last
+                    form = chain.take(head, *formulas).last
                 return chain.finish(solve=by_enclosure)
     return None
 
@@ -61,9 +61,8 @@ def _uses(
             if truth(left, task.evaluator()):
                 yield [use]
             elif len(rest) <= min(len(wanted), _MOST_TERMS_TO_GO_ON):
-                yield from (
-                    [use, *more] for more in _uses(task, algebra, rest, left.sign, depth - 1)
-                )
+                for more in _uses(task, algebra, rest, left.sign, depth - 1):
+                    yield [use, *more]
 
 
 def _cancelling_multiples(

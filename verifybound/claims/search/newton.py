@@ -3,11 +3,12 @@
 from contextlib import suppress
 
 from verifybound.claims.search.chain import FAILS
+from verifybound.claims.search.points import ball_ends
 from verifybound.claims.search.samples import BITS, Values
 from verifybound.core.checker.box import Box
 from verifybound.core.functions.derivative import derivative
 from verifybound.core.language.tree import Node
-from verifybound.core.rigor.balls import arb, arb_mat, ball, precision
+from verifybound.core.rigor.balls import arb_mat, precision
 
 _STEPS = 6
 _MOST_VARIABLES = 10
@@ -26,10 +27,7 @@ def descended(formula: Node, start: Values, box: Box) -> Values:
             step, point = hessian.solve(gradient), {name: way[name][-1] for name in box}
             for index, name in enumerate(list(moving)):
                 point[name] = wanted = (point[name] - step[index, 0]).mid()
-                low, high = (
-                    arb(e) if isinstance(e, float) else ball(e)
-                    for e in (box[name].low, box[name].high)
-                )
+                low, high = ball_ends(box[name])
                 if not low < wanted < high:
                     point[name] = low if wanted <= low else high
                     moving.remove(name)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from verifybound.core.checker.box import Box, Span
+from verifybound.core.rigor.balls import arb, ball
 from verifybound.core.rigor.enclosure import End
 
 Assignment = dict[str, Fraction]
@@ -53,9 +54,13 @@ def middle(side: Span) -> Fraction:
 
 
 def can_split(side: Span) -> bool:
-    ends = [end for end in (side.low, side.high) if isinstance(end, Fraction)]
-    length = max((max(abs(end.numerator), end.denominator).bit_length() for end in ends), default=0)
-    return not side.is_point and length < _LONGEST_SPLIT_BITS
+    lengths = (max(abs(end.numerator), end.denominator).bit_length() for end in side.ends)
+    return not side.is_point and max(lengths, default=0) < _LONGEST_SPLIT_BITS
+
+
+def ball_ends(side: Span) -> tuple[arb, arb]:
+    low, high = (arb(end) if isinstance(end, float) else ball(end) for end in (side.low, side.high))
+    return low, high
 
 
 def centre(box: Box) -> Assignment:
@@ -80,7 +85,12 @@ def _middle(low: End, high: End) -> Fraction:
         simple = ((low + high) / 2).limit_denominator(max(math.isqrt(int(1 / width) // 50), 1))
         if low < simple < high:
             return simple
-    return shortest_decimal(low + width * 2 / 5, high - width * 2 / 5)
+    return about_halfway(low, high)
+
+
+def about_halfway(low: Fraction, high: Fraction) -> Fraction:
+    margin = (high - low) * 2 / 5
+    return shortest_decimal(low + margin, high - margin)
 
 
 def _near(value: Fraction) -> Fraction:

@@ -29,5 +29,10 @@ def truth(goal: Goal, evaluator: Evaluator) -> bool | None:
     return None
 
 
+def moving(task: Task, formula: Node) -> list[str]:
+    """The formula's variables that are not fixed."""
+    return [name for name, side in task.box.items() if name in formula.names and not side.is_point]
+
+
 def at_centre(task: Task) -> Evaluator:
     return Evaluator({x: Interval.exactly(value) for x, value in points.centre(task.box).items()})

@@ -139,14 +139,8 @@ def _certified(
 ) -> ProofResult:
     document = proof_document(problem, verdict, point, trees)
     replay = confirm(replay_proof(document))
-    return ProofResult(
-        problem.claim,
-        replay.region,
-        replay.verdict,
-        "met",
-        steps=replay.steps,
-        certificate=document,
-    )
+    result = ProofResult(problem.claim, replay.region, replay.verdict, "met")
+    return replace(result, steps=replay.steps, certificate=document)
 
 
 def _refuted(problem: Problem, point: Assignment) -> ProofResult:
@@ -160,9 +154,8 @@ def _undecided(campaign: Campaign, timed_out: bool) -> ProofResult:
     met = found.witness is not None or bool(found.undefined)
     result = ProofResult(problem.claim, problem.region, "undecided", "met" if met else "undecided")
     if campaign.is_vacuous:
-        return replace(
-            result, hypotheses="unmet", reason="no point of the region meets the hypotheses"
-        )
+        reason = "no point of the region meets the hypotheses"
+        return replace(result, hypotheses="unmet", reason=reason)
     if found.undefined:
         return replace(result, reason=found.undefined)
     why = "time ran out" if timed_out else "the search could go no further"
@@ -179,6 +172,5 @@ def _undecided(campaign: Campaign, timed_out: bool) -> ProofResult:
         open_boxes=tuple(map(dict, list(boxes)[:_MOST_BOXES_LISTED])),
     )
     with suppress(OutOfTime), deadline(_SECONDS_TO_CONFIRM / 2):
-        seen = diagnose(campaign, timed_out)
-        return replace(result, unproved=seen.unproved, tight=seen.tight, advice=seen.advice)
+        return replace(result, **diagnose(campaign, timed_out)._asdict())
     return result

@@ -71,15 +71,13 @@ class Prover:
         self.tight: list[Assignment] = []
 
     def proof(self, task: Task, units: float) -> Steps | None:
-        (*head, root), end = self._parts_for(task), spent() + units
-        assert isinstance(root, _Node)
+        (head, root), end = self._node_for(task), spent() + units
         while root.proof is None and not root.has_failed and spent() < end:
             self._advance(root, (), math.inf)
-        return root.proof and [*map(str, head), *root.proof]
+        return root.proof and head + root.proof
 
     def has_given_up(self, task: Task) -> bool:
-        root = self._parts_for(task)[-1]
-        return isinstance(root, _Node) and root.has_failed
+        return self._node_for(task)[1].has_failed
 
     def samples(self, task: Task) -> Values:
         slow = any(is_slow(goal.formula) for goal in (task.forms[-1], *task.hypotheses))
@@ -88,14 +86,13 @@ class Prover:
             self._samples[key] = sampled(task.box, task.hypotheses, slow)
         return self._samples[key]
 
-    def _parts_for(self, task: Task) -> list[str | _Node]:
-        with precision(task.bits):
-            head, task = _trimmed(task)
+    def _node_for(self, task: Task) -> tuple[Steps, _Node]:
+        head, task = _trimmed(task)
         key = (task.forms, task.hypotheses, tuple(task.box.items()), task.bits)
         if key not in self._nodes:
             here = Situation(task, self.samples(task))
             self._nodes[key] = _Node(here, offers(here))
-        return [*head, self._nodes[key]]
+        return head, self._nodes[key]
 
     def _advance(self, node: _Node, path: tuple[_Node, ...], size_above: float) -> float:
         """Do one piece of work below the node, and say what it counts for."""
@@ -109,12 +106,10 @@ class Prover:
             work = float(spent() - before)
         elif best.bisection or best.pending:
             best.bisection.advance() if best.bisection else self._resume(node, best)
-            # One that is sure to end is progress, and is not held against the plans above it.
             work = spent() - before
             best.work += work
-            work *= (
-                min(best.bisection.weight * 2, 1) if isinstance(best.bisection, Bisection) else 1
-            )
+            # One that is sure to end is progress, and is not held against the plans above it.
+            work *= min(best.bisection.weight * 2, 1) if best.bisection else 1
         else:
             work, below = 5, best.open()
             # The main task is last, and the likeliest to fail.
@@ -143,8 +138,11 @@ class Prover:
         node.attempts.remove(attempt)
 
     def _parts_of(self, plan: Plan) -> list[str | _Node]:
-        each = ([part] if isinstance(part, str) else self._parts_for(part) for part in plan.parts)
-        return [part for parts in each for part in parts]
+        parts: list[str | _Node] = []
+        for part in plan.parts:
+            head, last = ([], part) if isinstance(part, str) else self._node_for(part)
+            parts += [*head, last]
+        return parts
 
     def _settle(self, node: _Node, attempt: _Attempt) -> None:
         if attempt.pending:
@@ -176,15 +174,12 @@ class Prover:
                         continue
                     node.plans.append(plan)
                     node.attempts.append(attempt)
-                    if not isinstance(plan, Pending) and plan.is_final:
-                        node.offers = None
                     return attempt
         node.offers = None
         return None
 
     def _is_plausible(self, task: Task) -> bool:
-        with precision(task.bits):
-            task = _trimmed(task)[1]
+        task = _trimmed(task)[1]
         goal = task.forms[0]
         return goal.formula.size < _LARGEST_FORMULA and not self.samples(task).violations(goal)
 
@@ -201,13 +196,14 @@ def _is_spent(known: Goal, goal: Goal) -> bool:
 def _trimmed(task: Task) -> tuple[Steps, Task]:
     """With its newest form alone, and without the hypotheses that add nothing to the box."""
     evaluator, known = task.evaluator(), task.hypotheses
-    kept = [
-        index
-        for index, each in enumerate(known)
-        if each not in known[:index]
-        and not _is_spent(each, task.forms[-1])
-        and not (truth(each, evaluator) and evaluator.is_total(each.formula))
-    ]
+    with precision(task.bits):
+        kept = [
+            index
+            for index, each in enumerate(known)
+            if each not in known[:index]
+            and not _is_spent(each, task.forms[-1])
+            and not (truth(each, evaluator) and evaluator.is_total(each.formula))
+        ]
     if len(task.forms) == 1 and len(kept) == len(known):
         return [], task
     step = " ".join(map(str, ["keep", len(task.forms) - 1, *kept]))

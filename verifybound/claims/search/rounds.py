@@ -15,7 +15,7 @@ from verifybound.runtime.deadline import seconds_left
 from verifybound.runtime.executor import Executor
 
 _BATCH = 24
-_MOST_BRANCHES_IN_A_TRIAL = 5_000
+_LONGEST_TRIAL = 5_000
 _MOST_OPEN_BRANCHES = 50_000
 
 
@@ -49,9 +49,7 @@ class Rounds:
                     self.steps[place] = steps
                 self.open.update((b.place, b) for b in growth.branches + growth.stuck)
                 waiting += growth.branches
-                is_lost = (
-                    growth.suspects or growth.stuck or len(self.steps) > _MOST_BRANCHES_IN_A_TRIAL
-                )
+                is_lost = growth.suspects or growth.stuck or len(self.steps) > _LONGEST_TRIAL
                 if (gives_up and is_lost) or len(self.open) > _MOST_OPEN_BRANCHES:
                     return None
                 for point in growth.suspects:

@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from verifybound.claims.search.effort import spend
+from verifybound.claims.search.points import ball_ends
 from verifybound.claims.search.probes import CANNOT
 from verifybound.core.checker.box import Box, Span
 from verifybound.core.checker.goals import DEFINED, Goal
@@ -17,7 +18,7 @@ from verifybound.core.functions.registry import FUNCTIONS
 from verifybound.core.functions.templates import closed_form, filled
 from verifybound.core.language import tree
 from verifybound.core.language.tree import Binder, Call, Name, Node, Number
-from verifybound.core.rigor.balls import arb, ball, end_down, precision, rational
+from verifybound.core.rigor.balls import arb, ball, end_down, precision
 from verifybound.core.rigor.interval import Interval
 
 Column = list[arb]
@@ -48,6 +49,7 @@ def takes_digits(formula: Node) -> bool:
     return not is_slow(formula) or (bool(binders) and binders <= {"sum", "product"})
 
 
+@lru_cache(maxsize=2**10)
 def _written_out(node: Binder) -> Node | None:
     """A short sum or product with fixed ends."""
     if node.arguments and all(isinstance(end, Number) for end in node.arguments):
@@ -73,6 +75,9 @@ class Values:
 
     def only(self, indices: Sequence[int]) -> "Values":
         return Values({x: [c[i] for i in indices] for x, c in self.columns.items()}, len(indices))
+
+    def first(self, count: int) -> "Values":
+        return self.only(range(min(self.count, count)))
 
     def sharper(self) -> "Values":
         """With enough digits to tell a tie from a margin such as exp(−200)."""
@@ -166,6 +171,10 @@ def is_false(value: arb, sign: str) -> bool:
     return bool(value != 0) if sign == "==" else sign != DEFINED and value.is_zero()
 
 
+def may_meet(value: arb, sign: str) -> bool:
+    return value.is_finite() and not is_false(value, sign)
+
+
 def sampled(box: Box, hypotheses: Sequence[Goal], slow: bool, seed: int = 0) -> Values:
     """Points at many scales, near the ends too, of which none is seen to miss a hypothesis."""
     chance, wanted = random.Random(seed), _SLOW_POINTS if slow else _POINTS
@@ -185,9 +194,7 @@ def sampled(box: Box, hypotheses: Sequence[Goal], slow: bool, seed: int = 0) -> 
             values = Values(drawn, size)
             for known in hypotheses:
                 column = values.of(known.formula)
-                kept = [
-                    i for i, v in enumerate(column) if v.is_finite() and not is_false(v, known.sign)
-                ]
+                kept = [i for i, value in enumerate(column) if may_meet(value, known.sign)]
                 values = values if len(kept) == values.count else values.only(kept)
             for name, column in values.columns.items():
                 found[name] += column
@@ -218,19 +225,18 @@ def _drawn(side: Span, choices: Column, count: int, chance: random.Random) -> Co
 @lru_cache(maxsize=2**10)
 def _positions(side: Span, slow: bool) -> Column:
     reaches = [reach for reach in _REACHES if reach <= _FARTHEST_IF_SLOW or not slow]
-    low, high = (None if isinstance(end, float) else ball(end) for end in (side.low, side.high))
+    low, high = ball_ends(side)
     if side.is_point:
-        return [arb(rational(Fraction(side.low)))]
-    found: Iterable[arb]
-    if low is not None and high is not None:
+        return [low]
+    if low.is_finite() and high.is_finite():
         found = [low + (high - low) * share for share in _SHARES]
         if high - low > 8 * (1 + min(abs(low), abs(high))) or low * high < 0:
             found += [x for r in _REACHES[:10] for x in (arb(r), arb(-r)) if low < x < high]
         if low > 0 and high > 30 * low:
             found += [low * (high / low) ** share for share in (0.15, 0.3, 0.5, 0.7)]
-    elif low is not None:
+    elif low.is_finite():
         found = [low + reach * (abs(low).max(arb(1))) for reach in reaches]
-    elif high is not None:
+    elif high.is_finite():
         found = [high - reach * (abs(high).max(arb(1))) for reach in reaches]
     else:
         found = [arb(sign * reach) for reach in reaches for sign in (1, -1)]
@@ -240,4 +246,4 @@ def _positions(side: Span, slow: bool) -> Column:
         points = [ball(Fraction(n)) for n in sorted(whole, key=lambda n: hash((n, 1)))]
     ends = [e for e, is_open in ((low, side.low_open), (high, side.high_open)) if not is_open]
     zero = [arb(0)] if side.low < 0 < side.high else []
-    return [points[0], *(end for end in ends if end is not None), *zero, *points[1:]]
+    return [points[0], *filter(arb.is_finite, ends), *zero, *points[1:]]

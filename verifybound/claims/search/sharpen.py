@@ -81,14 +81,9 @@ def sharpen(
     loaded = _with_variable(load_claim(claim, given), constant)
     wanted = read_integer(digits, "digits", 1, limits.SEARCHED_DIGITS)
     asked = dict(ranges or {})
-    unranged = constant not in asked and not loaded.declared
-    trials = _Trials(
-        loaded,
-        {**asked, constant: 1} if unranged else asked,
-        constant,
-        read_timeout(timeout),
-        executor,
-    )
+    if not loaded.declared:
+        asked.setdefault(constant, 1)
+    trials = _Trials(loaded, asked, constant, read_timeout(timeout), executor)
     for probe in trials.probes():
         if trials.proved and trials.refuted:
             break
@@ -164,8 +159,8 @@ class _Trials:
         side, given = self._allowed, self._problem.fixed.get(self._constant)
         start = (points.middle(side) if given is None else given.rational) or Fraction(1)
         factors = [Fraction(2) ** (sign * 2**n) for n in range(7) for sign in (1, -1)]
-        ends = [end for end in (side.low, side.high) if isinstance(end, Fraction) and end]
-        own_sign = [start, *ends, *(points.rounded(start * factor, 2)[0] for factor in factors)]
+        further = (points.rounded(start * factor, 2)[0] for factor in factors)
+        own_sign = [start, *filter(None, side.ends), *further]
         for value in dict.fromkeys([*own_sign, Fraction(0), *(-value for value in own_sign)]):
             if value in side and self.has_time():
                 yield value
@@ -179,9 +174,8 @@ class _Trials:
             # Only this value is out of bounds, as a negative noise or an empty range would be.
             claim, shown = self._problem.claim, self._problem.region
             result = ProofResult(claim, shown, "undecided", "undecided", reason=str(error))
-        {"holds": self.proved, "fails": self.refuted}.get(result.verdict, self._open)[value] = (
-            result
-        )
+        outcomes = {"holds": self.proved, "fails": self.refuted, "undecided": self._open}
+        outcomes[result.verdict][value] = result
         if result.counterexample is not None:
             values = result.counterexample
             self._seeds.append({name: values[name].rational or Fraction(0) for name in problem.box})
@@ -199,9 +193,8 @@ class _Trials:
 
     def digits_settled(self, digits: int) -> float:
         low, high = sorted(self._bracket() or (Fraction(0), Fraction(1)))
-        return min(
-            max(digits - points.log10((high - low) / self._unit(low, high, digits)), 0), digits
-        )
+        open_digits = points.log10((high - low) / self._unit(low, high, digits))
+        return min(max(digits - open_digits, 0), digits)
 
     def next_between(self, digits: int) -> Fraction | None:
         """A value on the grid of digits, between an end and the nearest undecided value."""
@@ -210,10 +203,7 @@ class _Trials:
         low, high = sorted(bracket)
         unit = self._unit(low, high, digits)
         stops = [low, *sorted(value for value in self._open if low < value < high), high]
-        gaps = sorted(
-            {(stops[0], stops[1]), (stops[-2], stops[-1])}, key=lambda g: (g[0] - g[1], g)
-        )
-        for first, last in gaps:
+        for first, last in sorted((stops[:2], stops[-2:]), key=lambda gap: gap[0] - gap[1]):
             least, most = math.floor(first / unit) + 1, math.ceil(last / unit) - 1
             if least <= most:
                 halfway = points.middle(Span(first, last, True, True))
@@ -261,21 +251,10 @@ class _Trials:
         assert check is not None
         side = self._allowed
         if self._constant not in self._problem.box and bad:
-            side = (
-                side.meet(
-                    Span(Fraction(0), math.inf, True, True)
-                    if bad > 0
-                    else Span(-math.inf, Fraction(0), True, True)
-                )
-                or side
-            )
+            side = side.split(Fraction(0), point_goes_left=bad > 0)[bad > 0] or side
         beyond = side.split(bad, point_goes_left=bad < good)[bad > good]
         claim = self._problem.claim
-        link = next(
-            a
-            for a, b in zip(claim.conclusions, check.comparisons, strict=True)
-            if b.verdict == "fails"
-        )
+        link = claim.conclusions[[each.verdict for each in check.comparisons].index("fails")]
         negation = f"{formula_text(link.lhs)} {_NEGATIONS[link.relation]} {formula_text(link.rhs)}"
         if not all(map(looks_like_range, self._moving.values())):
             return False

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import product
 
 from verifybound.claims.search import points
-from verifybound.claims.search.probes import enclosed, truth
+from verifybound.claims.search.probes import at_centre, enclosed, truth
 from verifybound.core.checker.box import Span, intervals
 from verifybound.core.checker.goals import DEFINED, Goal
 from verifybound.core.checker.rules import Task
@@ -35,10 +36,9 @@ def zero_split(task: Task) -> str | None:
 def shaving_split(task: Task, open_hypotheses: Sequence[Goal]) -> str | None:
     """Cut off a good part of one side, if some hypothesis rules that part out."""
     for known in open_hypotheses:
-        for name in sorted(known.formula.names):
-            for upper in (True, False):
-                if step := _shave(task, known, name, upper):
-                    return step
+        for name, upper in product(sorted(known.formula.names), (True, False)):
+            if step := _shave(task, known, name, upper):
+                return step
     return None
 
 
@@ -53,9 +53,9 @@ def _shave(task: Task, known: Goal, name: str, upper: bool) -> str | None:
             break
         cut = points.middle(search)
         goes_left = upper or side.integer
-        part = side.split(cut, goes_left)[upper]
+        part = (halves := side.split(cut, goes_left))[upper]
         out = part and truth(known, Evaluator({**variables, name: part.interval})) is False
-        if out and all(side.split(cut, goes_left)):
+        if out and all(halves):
             best = split_step(name, cut, goes_left)
         misses += not out
         if misses >= (_TRIES_TO_SHAVE if best is None else _REFINEMENTS):
@@ -99,19 +99,16 @@ def broadest_split(task: Task, names: Sequence[str]) -> str | None:
 
 def _peeling_split(name: str, side: Span) -> str | None:
     """A side that has shrunk onto a simple closed end may have a jump there, as floor has."""
-    if side.interval.is_bounded and not side.is_point:
-        low, high = Fraction(side.low), Fraction(side.high)
-        for end in (low, high):
-            if end in side and 10**4 * end.denominator**2 * (high - low) < min(
-                abs(end), Fraction(1)
-            ):
-                return split_step(name, end, point_goes_left=end == low)
+    for end in side.ends if len(side.ends) == 2 and not side.is_point else ():
+        reach = 10**4 * end.denominator**2 * (side.high - side.low)
+        if reach < 1 and reach < abs(end) and end in side:
+            return split_step(name, end, point_goes_left=end == side.low)
     return None
 
 
 def _most_to_blame(task: Task, goal: Goal, names: list[str]) -> str | None:
     whole = intervals(task.box)
-    centre = {name: Interval.exactly(value) for name, value in points.centre(task.box).items()}
+    centre = at_centre(task).variables
 
     def harm(variables: dict[str, Interval]) -> arb:
         found = enclosed(goal.formula, Evaluator(variables))

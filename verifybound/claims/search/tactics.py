@@ -1,40 +1,26 @@
 """Ways to finish a task without splitting its box. Each returns steps that the checker took."""
 
 from contextlib import suppress
+from itertools import islice
 
-from verifybound.claims.search.chain import FAILS, Chain, algebra_of, by_enclosure, step_text
+from verifybound.claims.search.chain import FAILS, Chain, by_enclosure
 from verifybound.claims.search.effort import spent
 from verifybound.claims.search.forms import add_forms
 from verifybound.claims.search.hypotheses import from_hypotheses
-from verifybound.claims.search.probes import CANNOT, Steps, at_centre, truth
+from verifybound.claims.search.probes import Steps, at_centre, truth
 from verifybound.claims.search.ties import end_step, steps_to_ties
+from verifybound.core.checker.atoms import is_call
 from verifybound.core.checker.box import Span
 from verifybound.core.checker.goals import DEFINED
 from verifybound.core.checker.rules import Task, apply_step
-from verifybound.core.checker.rules.calculus import mean_value_enclosure
-from verifybound.core.functions.derivative import derivative
-from verifybound.core.functions.evaluate import Evaluator, sign_verdict
 from verifybound.core.language import tree
 from verifybound.core.language.printer import formula_text
-from verifybound.core.language.tree import Call, functions_in
+from verifybound.core.language.tree import functions_in
 
 _DEEPEST = 6
 _MOST_EFFORT = 400_000
 _FAR_OUT = 10**6
 _MOST_NESTED_ATTEMPTS = 120
-
-
-def by_mean_value(task: Task, form: int, evaluator: Evaluator) -> Steps | None:
-    goal = task.forms[form]
-    with suppress(*CANNOT):
-        found = (
-            None
-            if goal.sign == DEFINED
-            else mean_value_enclosure(goal.formula, task.box, evaluator)
-        )
-        if found is not None and sign_verdict(found, goal.sign):
-            return [f"mean-value {form}"]
-    return None
 
 
 def with_more_forms(task: Task) -> tuple[Steps, Task]:
@@ -69,17 +55,15 @@ class Finisher:
         if task.forms[0].sign == DEFINED:
             return None
         with suppress(*FAILS):
-            plain = algebra_of(task).simplified(task.forms[0].formula)
-            kink = next(
-                (n for n in tree.walk(plain, False) if isinstance(n, Call) and n.function == "abs"),
-                None,
-            )
-            if kink is not None:
-                chain = Chain(task, from_hypotheses).take(
-                    " ".join(map(str, ["keep 0", *range(len(task.hypotheses))]))
-                )
+            plain = task.algebra().simplified(task.forms[0].formula)
+            for kink in islice((n for n in tree.walk(plain, False) if is_call(n, "abs")), 1):
+                kept = " ".join(map(str, ["keep 0", *range(len(task.hypotheses))]))
                 step = f"cases: {formula_text(kink.arguments[0])} >= 0"
-                return chain.finish(step, lambda case: self._resolved(case, depth))
+                return (
+                    Chain(task, from_hypotheses)
+                    .take(kept)
+                    .finish(step, lambda case: self._resolved(case, depth))
+                )
         if found := from_hypotheses(task):
             return found
         for index in range(len(task.hypotheses) if len(task.hypotheses) > 1 else 0):
@@ -89,8 +73,7 @@ class Finisher:
         return None
 
     def _resolved(self, case: Task, depth: int) -> Steps:
-        plain = algebra_of(case).simplified(case.forms[0].formula)
-        chain = Chain(case, from_hypotheses).take(step_text("equal 0", plain))
+        chain = Chain(case, from_hypotheses).simplify()
         return chain.keep(range(len(case.hypotheses))).finish(
             solve=lambda rest: self.finish(rest, depth + 1)
         )
@@ -116,24 +99,6 @@ class Finisher:
             word = name in task.forms[0].formula.names and _toward_the_near_end(side)
             if word and (found := self._all(task, end_step(task, 0, name, word == "rises"), 0)):
                 return found
-        return None
-
-    def by_monotonicity(
-        self, task: Task, form: int, evaluator: Evaluator
-    ) -> tuple[Steps, Task] | None:
-        """Steps that leave only one face of the box, if that loses nothing."""
-        goal = task.forms[form]
-        for name, side in task.box.items():
-            if side.is_point or name not in goal.formula.names or not goal.is_inequality:
-                continue
-            with suppress(*FAILS):
-                slope = evaluator.value(derivative(goal.formula, name))
-                if slope.is_nonnegative or slope.is_nonpositive:
-                    chain = Chain(task, lambda _: None)
-                    face = chain.take(end_step(task, form, name, slope.is_nonnegative)).task
-                    dropped = (h for h in task.hypotheses if h not in face.hypotheses)
-                    if all(truth(known, face.evaluator()) for known in dropped):
-                        return chain.steps, face
         return None
 
     def _all(self, task: Task, step: str, depth: int) -> Steps | None:

@@ -5,11 +5,13 @@ from contextlib import suppress
 from fractions import Fraction
 
 from verifybound.claims.search import points
-from verifybound.claims.search.chain import algebra_of
+from verifybound.claims.search.chain import Chain
 from verifybound.claims.search.forms import lower_tails
-from verifybound.claims.search.probes import CANNOT, enclosed
+from verifybound.claims.search.probes import CANNOT, enclosed, moving
 from verifybound.core.checker.box import Span
 from verifybound.core.checker.rules import Task
+from verifybound.core.checker.rules.task import require
+from verifybound.core.functions.derivative import derivative
 from verifybound.core.language.tree import Node, functions_in
 from verifybound.core.rigor.enclosure import exact_text
 
@@ -22,10 +24,8 @@ def tied_variables(task: Task, form: int) -> list[str]:
 def steps_to_ties(task: Task, form: int, or_unbounded: bool = False) -> Iterator[tuple[str, bool]]:
     goal = task.forms[form]
     middle = {name: Span.at(value) for name, value in points.centre(task.box).items()}
-    for name, side in task.box.items():
-        if side.is_point or name not in goal.formula.names:
-            continue
-        for rises, end in ((True, side.low), (False, side.high)):
+    for name in moving(task, goal.formula):
+        for rises, end in ((True, task.box[name].low), (False, task.box[name].high)):
             if isinstance(end, Fraction):
                 at_end = Task((goal,), (), {**middle, name: Span.at(end)})
                 if _is_nonzero(task.forms[0].formula, at_end):
@@ -43,11 +43,18 @@ def end_step(task: Task, form: int, name: str, rises: bool) -> str:
     return f"{'rises' if rises else 'falls'} {form} {name}{strictly}: {start}"
 
 
+def to_a_face(task: Task, form: int, name: str) -> Chain:
+    """To the variable's end where the form is least, if an enclosure shows its slope's sign."""
+    slope = task.evaluator().value(derivative(task.forms[form].formula, name))
+    require(slope.is_nonnegative or slope.is_nonpositive, "the slope has no plain sign")
+    return Chain(task).take(end_step(task, form, name, slope.is_nonnegative))
+
+
 def _is_nonzero(formula: Node, at: Task) -> bool:
     """A tail that is lost in 1 − Phi(x) is no tie."""
     with suppress(*CANNOT):
         return at.evaluator().value(formula).is_nonzero or (
             "Phi" in functions_in(formula)
-            and at.evaluator().value(algebra_of(at).simplified(lower_tails(formula, at))).is_nonzero
+            and at.evaluator().value(at.algebra().simplified(lower_tails(formula, at))).is_nonzero
         )
     return False

@@ -9,7 +9,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import count
 
-from verifybound.claims.search.chain import FAILS, Chain, algebra_of, step_text
+from verifybound.claims.search.chain import FAILS, Chain, Solver
 from verifybound.claims.search.hypotheses import from_hypotheses
 from verifybound.claims.search.probes import Steps, enclosed, truth
 from verifybound.core.checker import polynomial as poly
@@ -20,13 +20,16 @@ from verifybound.core.functions.registry import FUNCTIONS
 from verifybound.core.language import tree
 from verifybound.core.language.tree import Call, Name, Node
 from verifybound.core.rigor.balls import fmpq, precision
-from verifybound.core.rigor.enclosure import exact_text
 
 _MOST_CHANGES = 4
 
 
 def new_name(task: Task) -> str:
     return next(f"u{n}" for n in count(1) if f"u{n}" not in task.box)
+
+
+def raised(base: Node, power: Fraction | int) -> Node:
+    return tree.call("pow", base, tree.number(power))
 
 
 def range_of(formula: Node, task: Task) -> Span:
@@ -37,63 +40,52 @@ def range_of(formula: Node, task: Task) -> Span:
     return side
 
 
-def name(chain: Chain, meaning: Node, side: Span) -> str:
+def name(chain: Chain, meaning: Node, side: Span, solve: Solver | None = None) -> str:
     """Bring in a variable for the formula. Its equation is the last hypothesis."""
     new = new_name(chain.task)
-    low, high = (str(e) if isinstance(e, float) else exact_text(e) for e in (side.low, side.high))
-    span = f"{'[('[side.low_open]}{low},{high}{'])'[side.high_open]}"
-    chain.take(step_text(f"let {chain.last} {new} in {span}", meaning))
+    chain.take(f"let {chain.last} {new} in {side.bracketed}", meaning, solve=solve)
     return new
 
 
 def change(chain: Chain, old: str, meaning: Node, inverse: Node, side: Span | None = None) -> None:
     """Go on with `new_name` for `meaning`, in place of `old`, which is `inverse` of that."""
     new = name(chain, meaning, side or range_of(meaning, chain.task))
-    equation = len(chain.task.hypotheses) - 1
+    equation = chain.newest
 
     def by_going_back(same: Task) -> Steps:
-        back = Chain(same, chain.solve).take(step_text(f"put 0 {new}", meaning), by_equation)
-        return back.take("equal 0: 0").finish()
+        back = chain.on(same).take(f"put 0 {new}", meaning, solve=chain.by_multiple(equation))
+        return back.equal(tree.ZERO).finish()
 
-    def by_equation(same: Task) -> Steps:
-        return Chain(same, chain.solve).take(f"given 0 {equation}: 1; 0").finish()
-
-    chain.take(step_text(f"put 0 {old}", inverse), by_going_back)
-    tidy_hypotheses(chain, set(range(len(chain.task.hypotheses))) - {equation})
+    tidy_hypotheses(chain.take(f"put 0 {old}", inverse, solve=by_going_back), equation)
 
 
-def tidy_hypotheses(chain: Chain, wanted: set[int]) -> None:
+def tidy_hypotheses(chain: Chain, used_up: int) -> None:
     """Keep those that say something, each in its shortest form, and the goal expanded."""
     kept = []
-    for index in sorted(wanted):
-        known = chain.task.hypotheses[index]
-        if not truth(known, chain.task.evaluator()):
+    for index, known in enumerate(chain.task.hypotheses):
+        if index != used_up and not truth(known, chain.task.evaluator()):
             with suppress(*FAILS):
                 index = _restated(chain, index, known)
             if not truth(chain.task.hypotheses[index], chain.task.evaluator()):
                 kept.append(index)
     with suppress(*FAILS):
-        short = algebra_of(chain.task).simplified(chain.goal.formula)
-        chain.take(step_text(f"equal {chain.last}", short))
+        chain.simplify()
     chain.keep(kept)
 
 
 def _restated(chain: Chain, index: int, known: Goal) -> int:
     """The hypothesis without its denominators, and without what all its terms have in common."""
-    algebra = algebra_of(chain.task.with_goal(known, ()))
+    algebra = chain.task.with_goal(known, ()).algebra()
     numerator, below = algebra.cleared(algebra.normal(known.formula))
     common = poly.merged(poly.common_factor(numerator), below, -1)
     if known.sign == "!=" or not all(algebra.ranges[atom].is_positive for atom, _ in below):
         return index
     front = tuple(factor for factor in common if algebra.ranges[factor[0]].is_positive)
-    over = poly.merged((), front, -1)
-    short = algebra.as_tree(algebra.product(numerator, {poly.merged(over, below, -1): fmpq(1)}))
+    short = algebra.as_tree(algebra.over(numerator, poly.merged(front, below)))
     if short.size >= known.formula.size:
         return index
-    head = f"given 0 {index}{' strictly' * (known.sign == '>')}"
-    step = step_text(head, algebra.product_tree((fmpq(1), over)), tree.ZERO)
-    chain.have(Goal(short, known.sign), lambda task: Chain(task, chain.solve).take(step).finish())
-    return len(chain.task.hypotheses) - 1
+    multiple = algebra.product_tree((fmpq(1), poly.merged((), front, -1)))
+    return chain.have(Goal(short, known.sign), chain.by_multiple(index, multiple)).newest
 
 
 def natural_variables(task: Task) -> tuple[Steps, Task]:
@@ -117,7 +109,7 @@ def _changes(task: Task, kept: set[str]) -> Iterator[tuple[str, Node, Node]]:
         for argument in node.arguments
     ]
     kept.update(argument.name for argument in arguments if isinstance(argument, Name))
-    algebra = algebra_of(task)
+    algebra = task.algebra()
     for argument in arguments:
         terms = list(algebra.normal(argument).items()) if len(argument.names) > 1 else []
         if len(terms) != 1 or terms[0][1] <= 0:
@@ -129,5 +121,4 @@ def _changes(task: Task, kept: set[str]) -> Iterator[tuple[str, Node, Node]]:
             if isinstance(old, Name) and old.name not in kept | rest.names:
                 side, quotient = task.box[old.name], tree.divide(Name(new_name(task)), rest)
                 if side.interval.is_positive and not side.integer:
-                    root = tree.number(1 / Fraction(power))
-                    yield old.name, argument, tree.call("pow", quotient, root)
+                    yield old.name, argument, raised(quotient, 1 / Fraction(power))

@@ -4,19 +4,13 @@ The promise: take any point of the box that meets the facts, and at which every 
 this algebra is defined. There each normal form is defined too, and equals its formula.
 """
 
-from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 
 from verifybound.core.checker import polynomial as poly
-from verifybound.core.checker.atoms import (
-    HIGHEST_EXPANDED_POWER,
-    Atoms,
-    Factors,
-    TooLargeError,
-    whole_power,
-)
+from verifybound.core.checker.atoms import Atoms, Factors, TooLargeError, is_call, whole_power
 from verifybound.core.checker.goals import Goal
 from verifybound.core.checker.polynomial import Monomial, Polynomial
 from verifybound.core.functions.evaluate import Evaluator
@@ -36,23 +30,18 @@ _MOST_NODES_IN_A_FACT = 400
 class Algebra(Atoms):
     """With `unfold`, functions become their closed forms even where those are hard to enclose."""
 
-    def __init__(
-        self,
-        evaluator: Evaluator,
-        facts: Iterable[Goal] = (),
-        unfold: bool = True,
-        most_work: int = USUAL_WORK,
-    ):
+    def __init__(self, evaluator: Evaluator, unfold: bool = True, most_work: int = USUAL_WORK):
         super().__init__(evaluator, most_work)
         self._unfold = unfold
         self._known: dict[Node, Polynomial] = {}
         self._arguments: dict[Call, list[Polynomial]] = {}
-        for fact in facts:
-            if fact.is_inequality and fact.formula.size < _MOST_NODES_IN_A_FACT:
-                self.work_left = USUAL_WORK
-                with suppress(TooLargeError):
-                    self.factored(fact.formula, POSITIVE if fact.sign == ">" else NONNEGATIVE)
-        self.work_left = most_work
+
+    def copied(self, most_work: int) -> "Algebra":
+        """One that goes on from here by itself. No polynomial is changed once it is made."""
+        other = copy(self)
+        vars(other).update({x: v.copy() for x, v in vars(self).items() if type(v) in (list, dict)})
+        other.work_left = most_work
+        return other
 
     def normal(self, node: Node) -> Polynomial:
         """Done again if a sign came to light on the way, so that all the parts use it."""
@@ -140,7 +129,7 @@ class Algebra(Atoms):
         return whole_power(factors[0], power), poly.merged((), factors[1], power)
 
     def _power(self, base: Node, exponent: Fraction) -> Polynomial:
-        if exponent.denominator == 1 and 0 < exponent <= HIGHEST_EXPANDED_POWER:
+        if exponent.denominator == 1 and 0 < exponent <= poly.HIGHEST_EXPANDED_POWER:
             return reduce(self.product, [self._normal(base)] * int(exponent))
         if exponent.denominator == 1:
             return self.expanded(self._raised(self.factored(base), int(exponent)))
@@ -207,8 +196,7 @@ class Algebra(Atoms):
             return self._normal(inner)
         if record.reflection and self.find(node) is None:
             reflected = filled(record.reflection, node)
-            *_, mirror = (n for n in tree.walk(reflected, False) if _is_call(n, node.function))
-            assert isinstance(mirror, Call)
+            *_, mirror = (n for n in tree.walk(reflected, False) if is_call(n, node.function))
             mirror = self._with_normal_arguments(mirror)
             if self.find(mirror) is not None or _undone(mirror, record) is not None:
                 return self._normal(reflected)
@@ -234,12 +222,19 @@ class Algebra(Atoms):
         return made
 
 
-def _is_call(node: Node, function: str | None) -> bool:
-    return isinstance(node, Call) and node.function == function
+@lru_cache(maxsize=2**7)
+def knowing(evaluator: Evaluator, facts: tuple[Goal, ...], unfold: bool) -> Algebra:
+    """With the signs that the facts show. Many steps start from it, so each must take a copy."""
+    algebra = Algebra(evaluator, unfold)
+    for fact in facts:
+        if fact.is_inequality and fact.formula.size < _MOST_NODES_IN_A_FACT:
+            algebra.work_left = USUAL_WORK
+            with suppress(TooLargeError):
+                algebra.factored(fact.formula, POSITIVE if fact.sign == ">" else NONNEGATIVE)
+    return algebra
 
 
 def _undone(node: Call, record: Function) -> Node | None:
-    inner = node.arguments[0] if record.undoes else None
-    return (
-        inner.arguments[0] if isinstance(inner, Call) and _is_call(inner, record.undoes) else None
-    )
+    if record.undoes and is_call(inner := node.arguments[0], record.undoes):
+        return inner.arguments[0]
+    return None

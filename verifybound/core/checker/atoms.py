@@ -4,8 +4,8 @@ A power that is not whole is only ever put on an atom that is not negative, and 
 one that is not zero.
 """
 
-from fractions import Fraction
 from functools import lru_cache
+from typing import TypeGuard
 
 from verifybound.core.checker import polynomial as poly
 from verifybound.core.checker.polynomial import Exponent, Monomial, Polynomial
@@ -22,7 +22,6 @@ from verifybound.runtime.errors import LimitError
 Factors = tuple[fmpq, Monomial]
 
 _MOST_COEFFICIENT_BITS = 2**17
-HIGHEST_EXPANDED_POWER = 32
 
 _text = lru_cache(maxsize=2**12)(formula_text)
 
@@ -83,7 +82,7 @@ class Atoms:
         result: Polynomial = {}
         for left, a in first.items():
             for right, b in second.items():
-                self._add_tidied(result, poly.merged(left, right) if right else left, a * b)
+                self._add_tidied(result, poly.merged(left, right), a * b)
         return result
 
     def expanded(self, factors: Factors) -> Polynomial:
@@ -98,7 +97,7 @@ class Atoms:
                 times = exponent // power
                 if times and () in value and len(value) == 1:
                     value = poly.constant(whole_power(value[()], times))
-                elif 1 <= times <= HIGHEST_EXPANDED_POWER:
+                elif 1 <= times <= poly.HIGHEST_EXPANDED_POWER:
                     times = 1
                 else:
                     continue
@@ -122,11 +121,11 @@ class Atoms:
 
     def is_zero(self, polynomial: Polynomial) -> bool:
         numerator = self.cleared(polynomial)[0]
-        return not self._over(numerator, poly.common_factor(numerator))
+        return not self.over(numerator, poly.common_factor(numerator))
 
-    def _over(self, polynomial: Polynomial, shared: Monomial) -> Polynomial:
-        """Less a common factor, which may leave powers low enough to be multiplied out."""
-        return self.product(polynomial, {poly.merged((), shared, -1): fmpq(1)})
+    def over(self, polynomial: Polynomial, divisor: Monomial) -> Polynomial:
+        """The quotient, which may leave powers low enough to be multiplied out."""
+        return self.product(polynomial, {poly.merged((), divisor, -1): fmpq(1)})
 
     def factors(self, polynomial: Polynomial) -> Factors:
         """In lowest terms. A sum among the factors is not negative, where that can be arranged."""
@@ -136,7 +135,7 @@ class Atoms:
             return coefficient, poly.merged(term, below, -1)
         shared = poly.common_factor(numerator)
         self.spend(4 * len(numerator))
-        rest = self._over(numerator, shared)
+        rest = self.over(numerator, shared)
         if len(rest) < len(numerator) and len(rest) <= 1:
             coefficient, term = self.factors(rest)
             return coefficient, poly.merged(poly.merged(term, shared), below, -1)
@@ -188,10 +187,8 @@ class Atoms:
         return sorted(term, key=lambda factor: _text(self.nodes[factor[0]]))
 
     def terms_in_order(self, polynomial: Polynomial) -> list[tuple[Monomial, fmpq]]:
-        return sorted(
-            polynomial.items(),
-            key=lambda item: sorted((_text(self.nodes[a]), e) for a, e in item[0]),
-        )
+        texts = {atom: _text(self.nodes[atom]) for atom in poly.atoms_in(polynomial)}
+        return sorted(polynomial.items(), key=lambda t: sorted([(texts[a], e) for a, e in t[0]]))
 
     def as_tree(self, polynomial: Polynomial) -> Node:
         return tree.add(*(self.product_tree((c, t)) for t, c in self.terms_in_order(polynomial)))
@@ -199,24 +196,31 @@ class Atoms:
     def product_tree(self, factors: Factors) -> Node:
         above, below, exponents = list[Node](), list[Node](), list[Node]()
         for atom, exponent in self.factors_in_order(factors[1]):
-            node, size = self.nodes[atom], abs(Fraction(exponent))
-            if isinstance(node, Call) and node.function == "exp":
-                exponents.append(_multiple(Fraction(exponent), node.arguments[0]))
-                continue
-            if size == Fraction(1, 2):
-                node = tree.call("sqrt", node)
-            elif size != 1:
-                node = tree.call("pow", node, Number(size))
-            (above if exponent > 0 else below).append(
-                node if exponent > 0 else tree.call("inv", node)
-            )
+            if is_call(node := self.nodes[atom], "exp"):
+                exponents.append(_multiple(rational(exponent), node.arguments[0]))
+            else:
+                (above if exponent > 0 else below).append(_power(node, exponent))
         if exponents:
             above.append(tree.call("exp", tree.add(*exponents)))
-        return _multiple(fraction(factors[0]), *above, *below)
+        return _multiple(factors[0], *above, *below)
 
 
-def _multiple(coefficient: Fraction, *factors: Node) -> Node:
-    size = tree.multiply(Number(abs(coefficient)), *factors)
+def is_call(node: Node, *functions: str | None) -> TypeGuard[Call]:
+    return isinstance(node, Call) and node.function in functions
+
+
+@lru_cache(maxsize=2**12)
+def _power(base: Node, exponent: Exponent) -> Node:
+    if exponent < 0:
+        return tree.call("inv", _power(base, -exponent))
+    if 2 * exponent == 1:
+        return tree.call("sqrt", base)
+    return base if exponent == 1 else tree.call("pow", base, tree.number(exponent))
+
+
+def _multiple(coefficient: fmpq, *factors: Node) -> Node:
+    front = tree.ONE if abs(coefficient) == 1 else Number(fraction(abs(coefficient)))
+    size = tree.multiply(front, *factors)
     return tree.negate(size) if coefficient < 0 else size
 
 

@@ -26,10 +26,8 @@ class Span:
         if integer and isinstance(low, Fraction):
             low, low_open = Fraction(math.floor(low) + 1 if low_open else math.ceil(low)), False
         if integer and isinstance(high, Fraction):
-            high, high_open = (
-                Fraction(math.ceil(high) - 1 if high_open else math.floor(high)),
-                False,
-            )
+            high = Fraction(math.ceil(high) - 1 if high_open else math.floor(high))
+            high_open = False
         low_open, high_open = low_open or low == -math.inf, high_open or high == math.inf
         if low > high or (low == high and (low_open or high_open)):
             return None
@@ -40,12 +38,10 @@ class Span:
         return Span(point, point)
 
     def __str__(self) -> str:
-        low, high = (
-            str(e) if isinstance(e, float) else exact_text(e) for e in (self.low, self.high)
-        )
-        if self.is_point:
-            return low
-        return f"{'int' * self.integer}{'[('[self.low_open]}{low},{high}{'])'[self.high_open]}"
+        return exact_text(Fraction(self.low)) if self.is_point else self.bracketed
+
+    def __hash__(self) -> int:
+        return self._hash
 
     def __contains__(self, point: Fraction) -> bool:
         above = point > self.low if self.low_open else point >= self.low
@@ -56,7 +52,23 @@ class Span:
         # The cached interval holds flint's objects, which need not pickle.
         return Span, (self.low, self.high, self.low_open, self.high_open, self.integer)
 
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.low, self.high))
+
     @property
+    def bracketed(self) -> str:
+        low, high = (
+            str(e) if isinstance(e, float) else exact_text(e) for e in (self.low, self.high)
+        )
+        return f"{'int' * self.integer}{'[('[self.low_open]}{low},{high}{'])'[self.high_open]}"
+
+    @property
+    def ends(self) -> list[Fraction]:
+        """Those that are finite."""
+        return [end for end in (self.low, self.high) if not isinstance(end, float)]
+
+    @cached_property
     def is_point(self) -> bool:
         return self.low == self.high
 

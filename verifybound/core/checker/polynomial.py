@@ -11,6 +11,7 @@ Exponent = int | Fraction
 Monomial = tuple[tuple[int, Exponent], ...]
 Polynomial = dict[Monomial, fmpq]
 
+HIGHEST_EXPANDED_POWER = 32
 _MOST_TERMS_TO_FACTOR = 400
 _HIGHEST_DEGREE_TO_FACTOR = 40
 
@@ -48,6 +49,8 @@ def scaled(polynomial: Polynomial, factor: fmpq | int) -> Polynomial:
 
 def merged(first: Monomial, second: Monomial, power: Exponent = 1) -> Monomial:
     """The first monomial times that power of the second."""
+    if not second:
+        return first
     exponents = dict(first)
     for atom, exponent in second:
         if both := exponents.pop(atom, 0) + power * exponent:

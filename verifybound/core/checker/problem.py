@@ -1,7 +1,7 @@
 """A claim on a region, as a box, hypotheses and goals."""
 
 import math
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -78,15 +78,18 @@ def read_problem(claim: Claim, ranges: Mapping[str, RangeLike]) -> Problem:
     What a declared range says beyond the region joins the claim's hypotheses, so that it is shown.
     """
     problem = read_as_declared(claim, ranges)
-    shown = {*claim.hypotheses, *(link.text for link in _region_links(problem))}
+    shown = {*claim.hypotheses, *region_conditions(problem.region)}
     hidden = [edge.text for edge in problem.edges if edge.text not in shown]
     return replace(problem, claim=problem.claim.given(hidden)) if hidden else problem
 
 
-def _region_links(problem: Problem) -> Iterator[Comparison]:
-    for name, text in problem.region.items():
-        if looks_like_range(text):
-            yield from parse_range(text).conditions(name)
+def ranges_in(entries: Mapping[str, NumberLike]) -> dict[str, Range]:
+    texts = {name: entry for name, entry in entries.items() if isinstance(entry, str)}
+    return {name: parse_range(text) for name, text in texts.items() if looks_like_range(text)}
+
+
+def region_conditions(region: Mapping[str, str]) -> list[str]:
+    return [link.text for name, span in ranges_in(region).items() for link in span.conditions(name)]
 
 
 def read_as_declared(claim: Claim, ranges: Mapping[str, RangeLike]) -> Problem:
@@ -94,9 +97,7 @@ def read_as_declared(claim: Claim, ranges: Mapping[str, RangeLike]) -> Problem:
         raise InputError("ranges must be a mapping from names to ranges or numbers")
     claim = claim.naming(ranges)
     given = with_defaults(claim, {name: range_text(entry) for name, entry in ranges.items()})
-    spans = {
-        x: parse_range(v) for x, v in given.items() if isinstance(v, str) and looks_like_range(v)
-    }
+    spans = ranges_in(given)
     values = {name: value for name, value in given.items() if name not in spans}
     claim = _with_range_variables(claim, spans, given.keys())
     claim.require_known(given.keys() - helper_names(values) - claim.variables.keys())
@@ -142,7 +143,7 @@ def _without_points(problem: Problem) -> Problem:
     """A range of one point is a fixed value."""
     points = {x: Real.of(Fraction(side.low)) for x, side in problem.box.items() if side.is_point}
     box = {name: side for name, side in problem.box.items() if name not in points}
-    return Problem(problem.claim, problem.region, {**problem.fixed, **points}, box, problem.edges)
+    return replace(problem, fixed={**problem.fixed, **points}, box=box)
 
 
 def _with_range_variables(claim: Claim, spans: Mapping[str, Range], given: Set[str]) -> Claim:

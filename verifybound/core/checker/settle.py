@@ -8,16 +8,8 @@ from verifybound.core.checker.algebra import Algebra
 from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.functions.records import Function
 from verifybound.core.functions.registry import FUNCTIONS
-from verifybound.core.language.tree import (
-    Binder,
-    Call,
-    Node,
-    Number,
-    functions_in,
-    is_search,
-    searches,
-    substitute,
-)
+from verifybound.core.language import tree
+from verifybound.core.language.tree import Binder, Call, Node, Number
 from verifybound.core.rigor.balls import bits_for, precision, rising_bits
 from verifybound.core.rigor.interval import Interval
 from verifybound.core.rigor.real import Real
@@ -35,7 +27,7 @@ _MOST_ALGEBRA = 40_000
 
 @lru_cache(maxsize=2**10)
 def _records_in(formula: Node) -> list[Function]:
-    return [FUNCTIONS[name] for name in functions_in(formula) if name in FUNCTIONS]
+    return [FUNCTIONS[name] for name in tree.functions_in(formula) if name in FUNCTIONS]
 
 
 @dataclass(frozen=True)
@@ -70,7 +62,7 @@ class ExactEvaluator(Evaluator):
         return self._algebra is None
 
     def _call(self, node: Call | Binder) -> Interval:
-        if isinstance(node, Binder) and is_search(node):
+        if isinstance(node, Binder) and tree.is_search(node):
             # The algebra needs the plain value too, which is too dear to find twice.
             found, total = self._plain.attempt(node)
             self.require(node, total)
@@ -108,11 +100,11 @@ def attempts(
 ) -> Iterator[Attempt]:
     """Ever narrower values of the formulas, up to a cap. Raises UndefinedError if one has none."""
     irrational = {name: tree_of(value) for name, value in values.items() if value.rational is None}
-    trees = [substitute(formula, irrational) for formula in formulas]
+    trees = [tree.substitute(formula, irrational) for formula in formulas]
     variables = {name: value.interval() for name, value in values.items() if name not in irrational}
     first = max(bits_for(digits), _LEAST_BITS)
     caps = [record.most_bits or _MOST_BITS for t in trees for record in _records_in(t)]
-    if is_searched := any(map(searches, trees)):
+    if is_searched := any(map(tree.searches, trees)):
         caps.append(_MOST_BITS_FOR_A_SEARCH)
         first += _BITS_LOST_IN_A_SEARCH
     if any(formula.nesting for formula in trees):

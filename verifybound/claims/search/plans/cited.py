@@ -6,15 +6,16 @@ from fractions import Fraction
 from functools import partial
 
 from verifybound.claims.search import points, variables
-from verifybound.claims.search.chain import FAILS, step_text
+from verifybound.claims.search.chain import FAILS
 from verifybound.claims.search.plans.slopes import roots
-from verifybound.claims.search.probes import enclosed
 from verifybound.claims.search.samples import is_slow, sampled
-from verifybound.claims.search.situation import Draft, Offer, Plan, Situation, by_powers, signed
+from verifybound.claims.search.situation import Offer, Plan, Situation, by_powers
 from verifybound.core.checker import polynomial as poly
 from verifybound.core.checker.algebra import Algebra
+from verifybound.core.checker.atoms import is_call
 from verifybound.core.checker.box import Span
 from verifybound.core.checker.goals import Goal
+from verifybound.core.checker.rules.calculus import signed
 from verifybound.core.functions.derivative import derivative
 from verifybound.core.functions.registry import BINDINGS, FUNCTIONS
 from verifybound.core.functions.templates import filled_comparisons
@@ -38,27 +39,22 @@ def _replaced(here: Situation, atom: int, value: Node) -> tuple[Node, Node] | No
     return tree.add(*quotient), tree.add(*rest)
 
 
-def _using_last(draft: Draft, multiple: Node, rest: Node, known: int) -> Plan:
-    last = draft.task.hypotheses[-1]
-    strictly = " strictly" * (last.sign == draft.goal.sign == ">")
-    head = f"given {draft.last} {len(draft.task.hypotheses) - 1}{strictly}"
-    draft.take(step_text(head, multiple, rest)).keep(range(known))
-    return draft.plan()
+def _using(here: Situation, head: str, formulas: list[Node], multiple: Node, rest: Node) -> Plan:
+    """Take a step that gives a hypothesis, and a multiple of that from the goal."""
+    draft = here.draft().take(head, *formulas)
+    return draft.given(draft.newest, multiple, rest).keep(range(len(here.task.hypotheses))).plan()
 
 
 def bounds(here: Situation, equations: bool = False) -> Iterator[Offer]:
     """The first cited bound on a function that leaves the goal true. Or its cited equations."""
-    for atom, node in here.atoms():
-        if not isinstance(node, Call):
-            continue
+    for atom, node in here.calls():
         offers, thresholds = [], []
         for name, fact in FUNCTIONS[node.function].facts.items():
-            (link, *more), conditions = (
-                filled_comparisons(t, node) for t in (fact.statement, fact.conditions)
-            )
+            link, *more = filled_comparisons(fact.statement, node)
             if more or link.lhs != node or (link.sign == "==") != equations:
                 continue
-            if any(here.samples.violations(Goal.of(each)) for each in conditions):
+            conditions = map(Goal.of, filled_comparisons(fact.conditions, node))
+            if any(map(here.samples.violations, conditions)):
                 continue
             if (found := _replaced(here, atom, link.rhs)) is not None:
                 multiple = signed(1 if link.relation in (">", ">=") else -1, found[0])
@@ -69,7 +65,7 @@ def bounds(here: Situation, equations: bool = False) -> Iterator[Offer]:
                 if is_simpler and wrong and not equations:
                     thresholds += _past(here, wrong)
                 elif is_simpler and not wrong:
-                    offers.append(partial(_cited, here, f"fact {name}", node, multiple, found[1]))
+                    offers.append(partial(_using, here, f"fact {name}", [node], multiple, found[1]))
         yield from offers[:_MOST_BOUNDS]
         if thresholds and not offers:
             yield partial(here.split, here.names[0], min(thresholds, key=abs))
@@ -78,7 +74,7 @@ def bounds(here: Situation, equations: bool = False) -> Iterator[Offer]:
 def _past(here: Situation, wrong: list[int]) -> list[Fraction]:
     """The nearest sample beyond these toward the one infinite end, if a bound is of use there."""
     side = here.task.box[here.names[0]]
-    if len(here.names) > 1 or isinstance(side.low, float) == isinstance(side.high, float):
+    if len(here.names) > 1 or len(side.ends) != 1:
         return []
     way = 1 if isinstance(side.high, float) else -1
     at = [way * here.samples.point(i, here.names)[here.names[0]] for i in range(here.samples.count)]
@@ -88,37 +84,25 @@ def _past(here: Situation, wrong: list[int]) -> list[Fraction]:
 
 def closed_forms(here: Situation) -> Iterator[Offer]:
     """A closed form whose conditions the enclosures were too coarse to show."""
-    for atom, node in here.atoms():
-        if isinstance(node, Call) and callable(FUNCTIONS[node.function].unfolded):
-            for name, fact in FUNCTIONS[node.function].facts.items():
-                link = filled_comparisons(fact.statement, node)[0]
-                if (
-                    link.sign == "=="
-                    and link.lhs == node
-                    and (found := _replaced(here, atom, link.rhs))
-                ):
-                    yield partial(
-                        _cited, here, f"fact {name}", node, tree.negate(found[0]), found[1]
-                    )
+    for atom, node in here.calls():
+        record = FUNCTIONS[node.function]
+        for name, fact in record.facts.items() if callable(record.unfolded) else ():
+            link = filled_comparisons(fact.statement, node)[0]
+            if (link.sign, link.lhs) == ("==", node) and (found := _replaced(here, atom, link.rhs)):
+                yield partial(_using, here, f"fact {name}", [node], tree.negate(found[0]), found[1])
 
 
 def _is_simpler(here: Situation, node: Call, value: Node) -> bool:
     """Whether the other side calls the function with a shorter argument, one already in use, or one
     that is clear of a pole."""
-    calls = [n for n in tree.walk(value) if isinstance(n, Call) and n.function == node.function]
+    calls = [n for n in tree.walk(value) if is_call(n, node.function)]
     known = {atom for _, atom in here.atoms()} - {node}
     with suppress(*FAILS):
         others = [Call(n.function, tuple(map(here.algebra.simplified, n.arguments))) for n in calls]
-        is_bounded = [enclosed(n, here.task.evaluator()).is_bounded for n in (node, *others)]
+        is_bounded = [here.enclosed(n).is_bounded for n in (node, *others)]
         is_shorter = all(other.size < node.size or other in known for other in others)
         return bool(others) and (is_shorter or (all(is_bounded[1:]) and not is_bounded[0]))
     return False
-
-
-def _cited(here: Situation, head: str, node: Node, multiple: Node, rest: Node) -> Plan:
-    draft = here.draft()
-    draft.take(step_text(head, node))
-    return _using_last(draft, multiple, rest, len(here.task.hypotheses))
 
 
 def extrema(here: Situation) -> Iterator[Offer]:
@@ -141,17 +125,13 @@ def extrema(here: Situation) -> Iterator[Offer]:
 
 def _stationary_points(here: Situation, node: Binder) -> Iterator[Node]:
     """Of the body, and then of the exponents in it; and the limits."""
-    name = variables.new_name(here.task)
+    name = here.new.name
     low, high = (variables.range_of(limit, here.task) for limit in node.arguments)
     side = Span(low.low, high.high, True, True)
     body = node.at(Name(name))
     task = here.task.with_side(name, side).with_goal(Goal(body, ">="))
     wider = Situation(task, sampled(task.box, task.hypotheses, is_slow(body)))
-    exponents = [
-        n.arguments[0]
-        for n in tree.walk(body, False)
-        if isinstance(n, Call) and n.function == "exp"
-    ]
+    exponents = [node.arguments[0] for node in tree.walk(body, False) if is_call(node, "exp")]
     for formula in (body, *exponents):
         with suppress(*FAILS):
             yield from roots(wider, derivative(formula, name), name)
@@ -159,17 +139,15 @@ def _stationary_points(here: Situation, node: Binder) -> Iterator[Node]:
 
 
 def _witnessed(here: Situation, node: Binder, value: Node, multiple: Node, rest: Node) -> Plan:
-    draft = here.draft()
-    draft.take(step_text("witness", node, value))
     # Every other plan has to enclose the supremum, again and again.
     here.reluctance = 10
-    return _using_last(draft, multiple, rest, len(here.task.hypotheses))
+    return _using(here, "witness", [node, value], multiple, rest)
 
 
 def _for_every(here: Situation, node: Binder, factor: Node, others: Node) -> Plan:
     bound, kind = tree.divide(others, factor), BINDINGS[node.function].extremum
-    draft = here.times(factor, tree.subtract(bound, signed(kind, node)))
-    return draft.plan(step_text(f"every 1 {variables.new_name(here.task)}", node, bound))
+    draft = here.draft().times(factor, tree.subtract(bound, signed(kind, node)))
+    return draft.take(f"every 1 {here.new.name}", node, bound).plan()
 
 
 def inductions(here: Situation) -> Iterator[Offer]:
@@ -182,30 +160,18 @@ def inductions(here: Situation) -> Iterator[Offer]:
 
 
 def _induction(here: Situation, name: str, sums: list[Binder]) -> Plan:
-    draft, following = here.draft(), {name: tree.add(Name(name), tree.ONE)}
-    draft.take(f"induct 0 {name}")
-    known = len(draft.task.hypotheses) - 1
-    algebra = Algebra(draft.task.evaluator())
+    draft, following = here.draft().take(f"induct 0 {name}"), {name: tree.add(Name(name), tree.ONE)}
+    known, algebra = draft.newest, Algebra(draft.task.evaluator())
     for node in sums:
         longer = tree.substitute(node, following)
         normal = algebra.normal(draft.goal.formula)
         atoms = poly.atoms_in(algebra.normal(longer))
         multiple = algebra.as_tree(by_powers(normal, atoms[0]).get(1, {})) if atoms else tree.ZERO
-        draft.take(step_text("last-term", longer))
-        rest = tree.subtract(
-            draft.goal.formula, tree.multiply(multiple, draft.task.hypotheses[-1].formula)
-        )
-        draft.take(
-            step_text(
-                f"given {draft.last} {len(draft.task.hypotheses) - 1}",
-                multiple,
-                algebra.simplified(rest),
-            )
-        )
+        taken = tree.multiply(multiple, draft.take("last-term", longer).task.hypotheses[-1].formula)
+        rest = algebra.simplified(tree.subtract(draft.goal.formula, taken))
+        draft.given(draft.newest, multiple, rest)
     assumed = draft.task.hypotheses[known]
-    if assumed.sign == "==" or assumed.is_inequality:
+    if assumed.sign != "!=":
         rest = algebra.simplified(tree.subtract(draft.goal.formula, assumed.formula))
-        strictly = " strictly" * (assumed.sign == ">")
-        draft.take(step_text(f"given {draft.last} {known}{strictly}", tree.ONE, rest))
-    draft.keep(range(known))
-    return draft.plan()
+        draft.given(known, tree.ONE, rest)
+    return draft.keep(range(known)).plan()

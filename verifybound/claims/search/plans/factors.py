@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from functools import partial
 
-from verifybound.claims.search.chain import algebra_of, step_text
-from verifybound.claims.search.probes import enclosed
 from verifybound.claims.search.samples import is_slow, sampled
-from verifybound.claims.search.situation import Offer, Plan, Situation, by_powers, signed
+from verifybound.claims.search.situation import Offer, Plan, Situation, by_powers
+from verifybound.claims.search.variables import raised
 from verifybound.core.checker import polynomial as poly
+from verifybound.core.checker.atoms import is_call
 from verifybound.core.checker.goals import Goal
 from verifybound.core.checker.polynomial import Monomial, Polynomial
+from verifybound.core.checker.rules.calculus import signed
 from verifybound.core.checker.rules.forms import as_read, kink_sides, without_kinks
-from verifybound.core.checker.rules.logic import goal_text
 from verifybound.core.checker.rules.polynomials import degrees
 from verifybound.core.language import tree
-from verifybound.core.language.tree import Call, Name, Node
+from verifybound.core.language.tree import Name, Node
 from verifybound.core.rigor.balls import fmpq
 
 _MOST_TERMS_TO_DROP_FROM = 12
@@ -29,17 +29,17 @@ def kinks(here: Situation) -> Iterator[Offer]:
     gap, smooth = sides[0], without_kinks(here.task, here.formula)
     if smooth != here.formula:
         yield partial(_without_the_case, here, smooth)
-        yield partial(_equal, here, smooth)
+        yield lambda: here.draft().equal(smooth).plan()
         return
     is_linear = len(gap.names) == 1 and degrees(gap) == {Name(*gap.names): 1}
     if is_linear or here.samples.sign(gap):
         yield partial(here.cases, gap)
-    yield lambda: here.draft().plan(f"cases: {goal_text(Goal(gap, '>='))}")
+    yield lambda: here.draft().cases(Goal(gap, ">=")).plan()
 
 
 def _without_the_case(here: Situation, smooth: Node) -> Plan:
     """The case that led here is often not needed any more."""
-    draft, known = here.draft().take(step_text("equal 0", smooth)), here.task.hypotheses
+    draft, known = here.draft().equal(smooth), here.task.hypotheses
     wider = known and sampled(here.task.box, known[:-1], is_slow(smooth))
     if wider and not wider.violations(draft.goal):
         draft.keep(range(len(known) - 1))
@@ -54,11 +54,11 @@ def factors(here: Situation) -> Iterator[Offer]:
     algebra, is_strict = here.algebra, here.goal.sign == ">"
     coefficient, found = algebra.factors(here.normal)
     if not coefficient:
-        yield lambda: _equal(here, tree.ZERO)
+        yield lambda: here.draft().equal(tree.ZERO).plan()
         return
     sign, plain, doubtful = 1 if coefficient > 0 else -1, list[tuple[int, poly.Exponent]](), []
     for atom, power in algebra.factors_in_order(found):
-        values = enclosed(here.term(((atom, power),)), here.task.evaluator())
+        values = here.enclosed(here.term(((atom, power),)))
         size = values if values.is_nonnegative else -values
         if size.is_positive or (size.is_nonnegative and not is_strict):
             plain.append((atom, power))
@@ -70,18 +70,12 @@ def factors(here: Situation) -> Iterator[Offer]:
         here.is_irreducible = as_read(rest) == as_read(here.formula)
         if not here.is_irreducible:
             front = here.term(poly.merged((), tuple(plain)), coefficient * sign)
-            yield lambda: here.times(front, rest).plan()
+            yield lambda: here.draft().times(front, rest).plan()
     elif not doubtful:
-        yield lambda: _equal(here, here.term(found, coefficient))
+        yield lambda: here.draft().equal(here.term(found, coefficient)).plan()
     else:
         simplest = min(doubtful, key=lambda factor: algebra.nodes[factor[0]].size)[0]
         yield partial(_peeled, here, coefficient, found, simplest)
-
-
-def _equal(here: Situation, formula: Node) -> Plan:
-    draft = here.draft()
-    draft.take(step_text("equal 0", formula))
-    return draft.plan()
 
 
 def _peeled(here: Situation, coefficient: fmpq, found: Monomial, atom: int) -> Plan:
@@ -89,18 +83,17 @@ def _peeled(here: Situation, coefficient: fmpq, found: Monomial, atom: int) -> P
     if (sign := here.samples.sign(factor)) is None:
         return here.cases(factor)
     rest = here.term(poly.merged(found, ((atom, 1),), -1), coefficient * (sign or 1))
-    return here.times(signed(sign or 1, factor), rest).plan()
+    return here.draft().times(signed(sign or 1, factor), rest).plan()
 
 
 def nonzero_factors(here: Situation) -> Iterator[Offer]:
     coefficient, found = here.algebra.factors(here.normal)
-    evaluator = here.task.evaluator()
-    doubtful = [f for f in found if not enclosed(here.term((f,)), evaluator).is_nonzero]
+    doubtful = [f for f in found if not here.enclosed(here.term((f,))).is_nonzero]
     if not doubtful:
-        yield lambda: _equal(here, here.term(found, coefficient))
+        yield lambda: here.draft().equal(here.term(found, coefficient)).plan()
     elif len(found) > 1 or found[0][1] != 1:
         rest = here.term(poly.merged(found, ((doubtful[0][0], 1),), -1), coefficient)
-        yield lambda: here.times(here.algebra.nodes[doubtful[0][0]], rest).plan()
+        yield lambda: here.draft().times(here.algebra.nodes[doubtful[0][0]], rest).plan()
 
 
 def radicals(here: Situation, plain: bool = False) -> Iterator[Offer]:
@@ -109,21 +102,17 @@ def radicals(here: Situation, plain: bool = False) -> Iterator[Offer]:
     for atom, node in atoms:
         parts = by_powers(here.normal, atom)
         halves = {t: c for t, c in here.normal.items() if dict(t).get(atom, 0).denominator == 2}
-        if not halves or any(power.denominator > 2 for power in parts):
+        if not halves or any(power.denominator > 2 for power in parts) or is_call(node, "exp"):
             continue
         is_algebraic = all(tree.functions_in(other) <= _ALGEBRAIC for _, other in atoms)
         hides_a_function = len(here.names) == 1 and not tree.functions_in(node) <= _ALGEBRAIC
-        if isinstance(node, Call) and node.function == "exp":
-            continue
         if plain and (isinstance(node, Name) or not (is_algebraic or hides_a_function)):
             continue
-        with_root = here.tree(halves)
-        others = here.tree({t: c for t, c in here.normal.items() if t not in halves})
+        with_root, others = here.parted(halves)
         signs = here.sign_of(with_root), here.sign_of(others)
         if set(signs) == {1, -1}:
             above, below = (with_root, others)[:: signs[0]]
-            step = step_text("square 0", above, tree.negate(below))
-            yield lambda: here.draft().take(step).plan()  # noqa: B023
+            yield lambda: here.draft().take("square 0", above, tree.negate(below)).plan()  # noqa: B023
         elif None in signs:
             yield partial(here.cases, (with_root, others)[signs.index(None)])
         return
@@ -135,39 +124,32 @@ def exponentials(here: Situation, plain: bool = False) -> Iterator[Offer]:
     It is `plain` to take logarithms if an exponent is not linear, and the rest is simple.
     """
     algebra, normal = here.algebra, here.normal
-    logarithms = {
-        a for a, node in here.atoms() if isinstance(node, Call) and node.function == "log"
-    }
+    logarithms = dict(here.calls("log"))
     with_log = {t: c for t, c in normal.items() if any(atom in logarithms for atom, _ in t)}
     rest = here.tree({t: c for t, c in normal.items() if t not in with_log})
     if with_log and all(len(term) == 1 and term[0][1] == 1 for term in with_log) and not rest.names:
         least = min(abs(c) for c in with_log.values())
         if all((c / least).height_bits() <= 5 for c in with_log.values()):
             yield partial(_through, here, "exp", 1 / least, _two_sides(normal))
-    calls = [node for _, node in here.atoms() if isinstance(node, Call)]
-    if plain and any(node.function not in ("exp", *_ALGEBRAIC) for node in calls):
+    if plain and here.calls() != here.calls("exp", *_ALGEBRAIC):
         return
-    for atom, node in here.atoms():
-        if isinstance(node, Call) and node.function in ("exp", "pow") and node.size > 1 + plain:
-            parts = by_powers(normal, atom)
-            if len(parts) == 2:
-                first, second = parts.values()
-                low, high = (poly.single(atom, p) if p else poly.constant(1) for p in parts)
-                sides = algebra.product(first, low), algebra.product(second, high)
-                sign = here.sign_of(here.tree(sides[0]))
-                sizes = [algebra.factors(side)[1] for side in sides]
-                is_plain = all(algebra.ranges[a].is_positive for size in sizes for a, _ in size)
-                is_plain = is_plain and (len(here.names) < 3 or len(here.normal) == 2)
-                if sign is not None and (is_plain or not plain):
-                    above, below = sides[::sign]
-                    yield partial(_through, here, "log", fmpq(1), (above, poly.scaled(below, -1)))
-                    return
+    for atom, node in here.calls("exp", "pow"):
+        if node.size > 1 + plain and len(parts := by_powers(normal, atom)) == 2:
+            powers = (poly.single(atom, power) if power else poly.constant(1) for power in parts)
+            sides = list(map(algebra.product, parts.values(), powers))
+            sign = here.sign_of(here.tree(sides[0]))
+            sizes = [algebra.factors(side)[1] for side in sides]
+            is_plain = all(algebra.ranges[a].is_positive for size in sizes for a, _ in size)
+            is_plain = is_plain and (len(here.names) < 3 or len(here.normal) == 2)
+            if sign is not None and (is_plain or not plain):
+                above, below = sides[::sign]
+                yield partial(_through, here, "log", fmpq(1), (above, poly.scaled(below, -1)))
+                return
 
 
 def both_sides(here: Situation) -> Iterator[Offer]:
     """An equation, with its logarithms or its exponentials undone."""
-    functions = {node.function for _, node in here.atoms() if isinstance(node, Call)}
-    if here.task.hypotheses and "log" in functions:
+    if here.calls("log") and here.task.hypotheses:
         yield partial(_through, here, "exp", fmpq(1), _two_sides(here.normal))
 
 
@@ -179,36 +161,29 @@ def _through(
     here: Situation, function: str, scale: fmpq, sides: tuple[Polynomial, Polynomial]
 ) -> Plan:
     first, second = (here.tree(poly.scaled(side, scale)) for side in sides)
-    draft = (
-        here.times(here.term((), 1 / scale), tree.subtract(first, second))
-        if scale != 1
-        else here.draft()
-    )
-    draft.take(step_text(f"through {draft.last} {function}", first, second))
-    simpler = algebra_of(draft.task, unfold=True).simplified(draft.goal.formula)
-    draft.take(step_text(f"equal {draft.last}", simpler))
-    return draft.plan()
+    draft = here.draft()
+    if scale != 1:
+        draft.times(here.term((), 1 / scale), tree.subtract(first, second))
+    draft.take(f"through {draft.last} {function}", first, second)
+    return draft.simplify(unfold=True).plan()
 
 
 def weaker(here: Situation) -> Iterator[Offer]:
     """Leave out the terms that hold some function, if they only help."""
     if len(here.normal) > _MOST_TERMS_TO_DROP_FROM:
         return
-    for atom, node in here.atoms():
+    for atom, node in here.calls():
         helping = {term: c for term, c in here.normal.items() if atom in dict(term)}
-        if isinstance(node, Call) and len(helping) < len(here.normal) and node.size > 2:
-            dropped = here.tree(helping)
-            rest = here.tree({term: c for term, c in here.normal.items() if term not in helping})
+        if len(helping) < len(here.normal) and node.size > 2:
+            dropped, rest = here.parted(helping)
             if here.sign_of(dropped) == 1 and here.samples.sign(rest) in (0, 1):
                 yield partial(apart, here, dropped, rest)
 
 
 def apart(here: Situation, dropped: Node, rest: Node) -> Plan:
     """The goal is the sum of the two. The first is not negative, and the second has the sign."""
-    draft, known = here.draft(), len(here.task.hypotheses)
-    draft.have(Goal(dropped, ">="))
-    draft.take(step_text(f"given 0 {known}", tree.ONE, rest)).keep(range(known))
-    return draft.plan()
+    draft, known = here.draft().have(Goal(dropped, ">=")), len(here.task.hypotheses)
+    return draft.given(known, tree.ONE, rest).keep(range(known)).plan()
 
 
 def squares(here: Situation) -> Iterator[Offer]:
@@ -221,11 +196,7 @@ def squares(here: Situation) -> Iterator[Offer]:
             a, b, c = (here.tree(parts.get(power, {})) for power in (2, 1, 0))
             four_a = tree.multiply(tree.number(4), a)
             root = tree.add(tree.multiply(tree.number(2), a, node), b)
-            rest = tree.subtract(c, tree.divide(_square(b), four_a))
+            rest = tree.subtract(c, tree.divide(raised(b, 2), four_a))
             if here.sign_of(a) == 1 and here.samples.sign(rest) in (0, 1):
-                yield partial(apart, here, tree.divide(_square(root), four_a), rest)
+                yield partial(apart, here, tree.divide(raised(root, 2), four_a), rest)
                 return
-
-
-def _square(node: Node) -> Node:
-    return tree.call("pow", node, tree.number(2))

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from verifybound.claims.search.chain import Chain, step_text
 from verifybound.claims.search.hypotheses import from_hypotheses
 from verifybound.claims.search.probes import Steps
 from verifybound.claims.search.samples import is_slow, sampled
 from verifybound.claims.search.situation import Offer, Plan, Situation
-from verifybound.core.checker.goals import Goal
 from verifybound.core.checker.rules import Task
 from verifybound.core.checker.rules.logic import goal_text
 from verifybound.core.functions.derivative import derivative
@@ -19,7 +17,7 @@ def contradictions(here: Situation) -> Iterator[Offer]:
     """If no sample meets the hypotheses, the others may refute one. The newest comes first."""
     if not here.samples.count and all(known.sign != "==" for known in here.task.hypotheses):
         for index in reversed(range(len(here.task.hypotheses))):
-            yield partial(here.draft().plan, f"refute {index}")
+            yield partial(here.step, f"refute {index}")
 
 
 def idle(here: Situation) -> Iterator[Offer]:
@@ -43,33 +41,24 @@ def proportional(here: Situation) -> Iterator[Offer]:
 
 def _as_a_multiple(here: Situation, index: int) -> Plan:
     multiple = here.short(tree.divide(here.formula, here.task.hypotheses[index].formula))
-    return here.draft().take(step_text(f"given 0 {index}", multiple, tree.ZERO)).plan()
+    return here.draft().given(index, multiple).plan()
 
 
 def implicit_values(here: Situation) -> Iterator[Offer]:
     """To bound a variable that an equation defines, show the equation to fail past the bound."""
     known = here.task.hypotheses
     for index, equation in enumerate(known if here.goal.is_inequality else ()):
-        if equation.sign == "==" and any(
-            _is_linear(here, name)
-            for name in here.names
-            if name in equation.formula.names and _is_implicit(here, equation, name)
-        ):
+        names = [name for name in here.names if name in equation.formula.names]
+        implicit = (name for name in names if here.root(equation.formula, name) is None)
+        slopes = (here.short(derivative(here.formula, name)) for name in implicit)
+        if equation.sign == "==" and any(not slope.names for slope in slopes):
             yield partial(_by_contradiction, here, index)
-
-
-def _is_linear(here: Situation, name: str) -> bool:
-    return not here.short(derivative(here.formula, name)).names
-
-
-def _is_implicit(here: Situation, equation: Goal, name: str) -> bool:
-    return here.solved(here.algebra.normal(equation.formula), name) is None
 
 
 def _by_contradiction(here: Situation, index: int) -> Plan:
     draft = here.draft()
 
     def case(task: Task) -> Steps:
-        return from_hypotheses(task) or Chain(task, draft.hole).finish(f"refute {index}")
+        return from_hypotheses(task) or draft.on(task).finish(f"refute {index}")
 
-    return draft.filled(draft.finish(f"cases: {goal_text(here.goal)}", case))
+    return draft.plan(f"cases: {goal_text(here.goal)}", case)

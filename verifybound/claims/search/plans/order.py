@@ -20,7 +20,8 @@ from verifybound.claims.search.plans import (
 from verifybound.claims.search.samples import is_slow
 from verifybound.claims.search.situation import Offer, Pending, Plan, Situation, Tactic
 from verifybound.core.checker.goals import DEFINED
-from verifybound.core.checker.rules import FIRST_BITS
+from verifybound.core.checker.rules.task import FIRST_BITS
+from verifybound.core.language import tree
 
 _BITS = 96
 _WIDE = 10**30
@@ -41,13 +42,13 @@ def _tactics(here: Situation) -> Iterator[Tactic]:
         yield _just(lambda: Plan(tuple(done)))
     elif goal.sign == DEFINED:
         if step := needs_step(task):
-            yield _just(partial(_step, here, step))
+            yield _step(step)
         yield splits.closed_ends
-        yield _just(partial(Bisection, task))
+        yield _bisection()
     elif here.samples.violations(goal):
         return
     elif task.bits == FIRST_BITS and not is_slow(here.formula):
-        yield _just(partial(_step, here, f"precision {_BITS}"))
+        yield _step(f"precision {_BITS}")
     else:
         if goal.is_inequality and all(known.sign != "==" for known in task.hypotheses):
             yield factors.kinks
@@ -64,17 +65,17 @@ def _tactics(here: Situation) -> Iterator[Tactic]:
 def _for_an_equation(here: Situation) -> Iterator[Tactic]:
     """Or for a goal that says that a formula is not zero."""
     if here.goal.sign == "==":
-        yield _just(lambda: here.draft().take("equal 0: 0").plan())
+        yield _just(lambda: here.draft().equal(tree.ZERO).plan())
         yield hypotheses.proportional
         yield factors.both_sides
         yield cited.inductions
-        yield _just(partial(Bisection, here.task))
-        yield _just(partial(_step, here, "signs 0"))
+        yield _bisection()
+        yield _step("signs 0")
     else:
         yield hypotheses.proportional
         yield factors.nonzero_factors
-        yield _just(*(partial(_step, here, f"signs 0 {side}") for side in ("above", "below")))
-        yield _just(partial(Bisection, here.task))
+        yield from (_step("signs 0 above"), _step("signs 0 below"))
+        yield _bisection()
     yield splits.halves
 
 
@@ -90,7 +91,7 @@ def _for_an_inequality(here: Situation) -> Iterator[Tactic]:
     if has_room:
         yield substitutions.thresholds
     if has_room and not is_put_off:
-        yield _just(partial(Bisection, here.task, _WITH_ROOM if is_sure else _IN_SEVERAL))
+        yield _bisection(_WITH_ROOM if is_sure else _IN_SEVERAL)
         yield splits.tight_points
         if not is_sure and not is_slow(here.formula):
             yield slopes.fewer_variables
@@ -109,12 +110,12 @@ def _for_an_inequality(here: Situation) -> Iterator[Tactic]:
             yield partial(slopes.slopes_as_written, plain=False)
         # The form in which the goal was written may enclose better than its numerator.
         if is_put_off or (troubled and (len(here.names) > 1 or here.formula.nesting)):
-            yield _just(partial(Bisection, here.task, _WITHOUT_ROOM))
+            yield _bisection(_WITHOUT_ROOM)
         yield partial(splits.halves, troubled=troubled, most=1)
         return
     yield from _toward_simpler(here)
     if is_put_off:
-        yield _just(partial(Bisection, here.task, _IN_SEVERAL))
+        yield _bisection(_IN_SEVERAL)
     yield partial(slopes.slopes, most=1)
     yield ties.high_order
     yield factors.weaker
@@ -133,7 +134,7 @@ def _for_an_inequality(here: Situation) -> Iterator[Tactic]:
     yield factors.exponentials
     yield partial(slopes.slopes, tight=False, most=2)
     if troubled and len(here.names) > 1:
-        yield _just(partial(Bisection, here.task, _WITHOUT_ROOM))
+        yield _bisection(_WITHOUT_ROOM)
     yield splits.tight_points
     yield substitutions.inner_variables
     yield partial(splits.halves, troubled=troubled)
@@ -152,7 +153,7 @@ def _spans_decades(here: Situation) -> bool:
 
 def _toward_simpler(here: Situation) -> Iterator[Tactic]:
     """What seldom does harm to a goal that is one factor."""
-    yield _just(partial(_step, here, "coefficients 0"))
+    yield _step("coefficients 0")
     yield polynomials.identities
     yield factors.squares
     if polynomial_size(here.task) and len(here.names) > 1:
@@ -172,9 +173,13 @@ def _then_reluctant(here: Situation, offer: Offer) -> Plan | Bisection | Pending
     return plan
 
 
-def _just(*each: Offer) -> Tactic:
-    return lambda _: iter(each)
+def _just(offer: Offer) -> Tactic:
+    return lambda _: iter([offer])
 
 
-def _step(here: Situation, step: str) -> Plan:
-    return here.draft().plan(step)
+def _step(step: str) -> Tactic:
+    return lambda here: iter([partial(here.step, step)])
+
+
+def _bisection(weight: float = 1) -> Tactic:
+    return lambda here: iter([partial(Bisection, here.task, weight)])

@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from verifybound.claims.search.bisection import polynomial_size
-from verifybound.claims.search.chain import step_text
 from verifybound.claims.search.polynomial.differences import differences
 from verifybound.claims.search.polynomial.squares import sums_of_squares
 from verifybound.claims.search.polynomial.system import Fact, System
-from verifybound.claims.search.probes import enclosed
 from verifybound.claims.search.situation import Offer, Pending, Plan, Situation
+from verifybound.core.checker.atoms import is_call
 from verifybound.core.checker.rules.task import require
 from verifybound.core.language import tree
-from verifybound.core.language.tree import Call
 from verifybound.core.rigor.balls import fmpq
 from verifybound.core.rigor.polynomials import fmpq_mpoly
 
@@ -26,7 +24,7 @@ def identities(here: Situation, algebraic: bool = True, weight: float = 1) -> It
     if is_plain or here.formula.nesting or _is_algebraic(here) != algebraic:
         return
     system = System(here)
-    if kinks := [n for n in system.nodes if isinstance(n, Call) and n.function == "abs"]:
+    if kinks := [n for n in system.nodes if is_call(n, "abs")]:
         yield partial(here.cases, kinks[0].arguments[0])
     elif system.is_plausible and not _hypothesised_equations(system):
         if (work := differences(system)) is not None:
@@ -78,15 +76,14 @@ def _homogeneous(system: System, equation: Fact) -> Plan:
     most = max(times for times, _ in gaps.values())
     factor, draft = system.tree(lower**most), system.draft()
     require(not any(rest for _, rest in gaps.values()), "the degrees are out of step")
-    require(enclosed(factor, draft.task.evaluator()).is_positive, "the lower form may vanish")
+    require(system.here.enclosed(factor).is_positive, "the lower form may vanish")
     each = (parts[d] * higher**times * lower ** (most - times) for d, (times, _) in gaps.items())
     new = sum(each, system.one * 0)
-    if most:
+    if most and equation.hypothesis is not None:
         whole = system.goal * lower**most
         multiple = tree.multiply(equation.factor, system.tree((whole - new) / equation.polynomial))
-        draft.take(step_text(f"times {draft.last}", tree.call("inv", factor), system.tree(whole)))
-        head = f"given {draft.last} {equation.hypothesis}"
-        draft.take(step_text(head, multiple, system.tree(new)))
+        draft.times(tree.call("inv", factor), system.tree(whole))
+        draft.given(equation.hypothesis, multiple, system.tree(new))
     others = [i for i in range(len(draft.task.hypotheses)) if i != equation.hypothesis]
     return draft.keep(others).plan()
 

@@ -7,17 +7,18 @@ from fractions import Fraction
 from functools import partial
 from itertools import combinations
 
-from verifybound.claims.search.chain import FAILS, step_text
+from verifybound.claims.search.chain import FAILS
 from verifybound.claims.search.effort import spend
-from verifybound.claims.search.probes import enclosed, truth
-from verifybound.claims.search.situation import Offer, Plan, Situation, Way, by_powers, signed
+from verifybound.claims.search.probes import truth
+from verifybound.claims.search.situation import Offer, Plan, Situation, Way, by_powers
 from verifybound.core.checker import polynomial as poly
+from verifybound.core.checker.atoms import is_call
 from verifybound.core.checker.goals import Goal
+from verifybound.core.checker.rules.calculus import signed
 from verifybound.core.checker.rules.task import bounds
 from verifybound.core.functions.derivative import derivative
 from verifybound.core.language import tree
 from verifybound.core.language.tree import Binder, Call, Name, Node, Number
-from verifybound.core.rigor.balls import fmpq
 
 # A positive factor, or None, and the goal over that.
 _Quotient = tuple[Node | None, Node]
@@ -86,9 +87,8 @@ def _complexity(here: Situation, slope: Node) -> float:
 
 def _is_transcendental(node: Node) -> bool:
     """A function that a derivative does away with."""
-    return isinstance(node, Binder) or (
-        isinstance(node, Call) and node.function not in ("exp", "add", "neg", "abs", "sin", "cos")
-    )
+    stays = is_call(node, "exp", "add", "neg", "abs", "sin", "cos")
+    return isinstance(node, Call | Binder) and not stays
 
 
 def _quotients(here: Situation, name: str) -> Iterator[tuple[int, _Quotient]]:
@@ -108,12 +108,8 @@ def _quotients(here: Situation, name: str) -> Iterator[tuple[int, _Quotient]]:
             yield rank, (signed(sign, factor), tree.add(here.tree(rest), over))
             rank = 1
     yield rank, (None, here.formula)
-    moving = {
-        atom
-        for atom, node in atoms
-        if algebra.ranges[atom].is_positive and not _is_transcendental(node)
-    }
-    growing = {a for a, node in atoms if isinstance(node, Call) and node.function == "exp"}
+    moving = {a for a, n in atoms if algebra.ranges[a].is_positive and not _is_transcendental(n)}
+    growing = {atom for atom, node in atoms if is_call(node, "exp")}
     divisors: dict[poly.Monomial, None] = {}
     for among in (growing, moving):
         for term, _ in algebra.terms_in_order(here.normal):
@@ -121,8 +117,7 @@ def _quotients(here: Situation, name: str) -> Iterator[tuple[int, _Quotient]]:
     # The highest powers, and then the lowest.
     ordered = sorted(filter(None, divisors), key=lambda term: -sum(power for _, power in term))
     for term in dict.fromkeys(ordered[: _MOST_DIVISORS - 1] + ordered[-1:]):
-        rest = algebra.product(here.normal, {poly.merged((), term, -1): fmpq(1)})
-        yield 2, (here.term(term), here.tree(rest))
+        yield 2, (here.term(term), here.tree(algebra.over(here.normal, term)))
 
 
 def boundaries(here: Situation, name: str) -> Iterator[tuple[int, int, Node]]:
@@ -131,8 +126,7 @@ def boundaries(here: Situation, name: str) -> Iterator[tuple[int, int, Node]]:
         if known.is_inequality and name in known.formula.names:
             with suppress(*FAILS):
                 way = here.sign_of(derivative(known.formula, name))
-                bound = way and here.solved(here.algebra.normal(known.formula), name)
-                if way and bound:
+                if way and (bound := here.root(known.formula, name)):
                     yield index, way, bound
 
 
@@ -140,13 +134,10 @@ def _starts(here: Situation, name: str, way: int) -> list[Node]:
     """The bounds on that side, less those that another always lies within."""
     side = here.task.box[name]
     end = side.low if way > 0 else side.high
-    found: list[Node] = [
-        b for _, w, b in boundaries(here, name) if w == way and not isinstance(b, Number)
-    ]
+    stated = (bound for _, each, bound in boundaries(here, name) if each == way)
+    found: list[Node] = [bound for bound in stated if not isinstance(bound, Number)]
     found += [Number(end)] if isinstance(end, Fraction) else []
-    inner = [
-        a for a in found if not any(here.samples.sign(tree.subtract(b, a)) == way for b in found)
-    ]
+    inner = [a for a in found if all(here.samples.sign(tree.subtract(b, a)) != way for b in found)]
     return inner + [start for start in found[-1:] if start not in inner]
 
 
@@ -166,7 +157,7 @@ def _from(here: Situation, chosen: Way) -> Plan:
     for within in () if isinstance(start, Number) else bounds(start, task.box[name]):
         if here.samples.sign(within.formula) is None:
             return here.cases(within.formula)
-    draft = here.draft() if factor is None else here.times(factor, formula)
+    draft = here.draft() if factor is None else here.draft().times(factor, formula)
     beyond = Goal(signed(way, tree.subtract(Name(name), start)), ">")
     is_apart = truth(beyond, task.evaluator()) or any(
         task.hypotheses[index].sign == ">" and bound == start
@@ -182,17 +173,17 @@ def _from(here: Situation, chosen: Way) -> Plan:
         if known.is_inequality and name in known.formula.names:
             with suppress(*FAILS):
                 slope = signed(-way, derivative(known.formula, name))
-                if enclosed(slope, task.evaluator()).is_nonnegative:
+                if here.enclosed(slope).is_nonnegative:
                     kept.append(str(index))
     if kept:
         with suppress(*FAILS):
-            return draft.plan(step_text(f"{head} keeping {' '.join(kept)}", start))
-    return draft.plan(step_text(head, start))
+            return draft.take(f"{head} keeping {' '.join(kept)}", start).plan()
+    return draft.take(head, start).plan()
 
 
 def turning_points(here: Situation) -> Iterator[Offer]:
     """Cases on either side of where a slope changes sign. The ties that are left lie there."""
-    ranked: list[tuple[tuple[bool, int], Offer]] = []
+    ranked: list[tuple[tuple[bool, int], Node]] = []
     for name in here.names:
         with suppress(*FAILS):
             for rank, (_, formula) in _quotients(here, name):
@@ -205,10 +196,8 @@ def turning_points(here: Situation) -> Iterator[Offer]:
                     if here.samples.sign(gap) is None and (
                         is_least or here.samples.where(name, root).vanishes(formula)
                     ):
-                        ranked.append(
-                            ((not is_least, root.size + slope.size), partial(here.cases, gap))
-                        )
-    yield from (offer for _, offer in sorted(ranked, key=lambda each: each[0])[:3])
+                        ranked.append(((not is_least, root.size + slope.size), gap))
+    yield from (partial(here.cases, gap) for _, gap in sorted(ranked, key=lambda each: each[0])[:3])
 
 
 def roots(here: Situation, slope: Node, name: str) -> Iterator[Node]:
@@ -219,7 +208,7 @@ def roots(here: Situation, slope: Node, name: str) -> Iterator[Node]:
         if here.samples.where(name, guess).vanishes(slope):
             found[guess] = None
     with suppress(*FAILS):
-        there = Situation(here.task.with_goal(Goal(slope, ">=")), here.samples)
+        there = here.about(slope)
         for atom, power in there.algebra.factors(there.normal)[1]:
             with suppress(*FAILS):
                 if power > 0 and (root := _root_of(there, atom, name)) is not None:
@@ -233,5 +222,5 @@ def _root_of(there: Situation, atom: int, name: str) -> Node | None:
     if root is None and "log" in tree.functions_in(there.algebra.nodes[atom]):
         least = min(map(abs, factor.values()))
         power = tree.call("exp", there.tree(poly.scaled(factor, 1 / least)))
-        return there.solved(there.algebra.normal(tree.subtract(power, tree.ONE)), name)
+        return there.root(tree.subtract(power, tree.ONE), name)
     return root

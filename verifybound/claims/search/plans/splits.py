@@ -13,17 +13,16 @@ from verifybound.claims.search.situation import Offer, Situation
 from verifybound.claims.search.splitting import breadth
 from verifybound.core.functions.derivative import derivative
 from verifybound.core.functions.registry import FUNCTIONS
-from verifybound.core.language.tree import Call, Node, Number
+from verifybound.core.language.tree import Node, Number
 from verifybound.core.rigor.balls import ball
 
 
 def troubled_ends(here: Situation) -> list[str]:
     """The variables with an end, or a corner, where the goal is tight, singular or at infinity."""
-    found, corners = [], [here.samples.only([0] if here.samples.count else [])]
-    some = here.samples.only(range(min(here.samples.count, 3 if len(here.names) > 1 else 1)))
+    found, corners = [], [here.samples.first(1)]
+    some = here.samples.first(3 if len(here.names) > 1 else 1)
     for name in here.names:
-        side = here.task.box[name]
-        ends = [Number(end) for end in (side.low, side.high) if isinstance(end, Fraction)]
+        ends = list(map(Number, here.task.box[name].ends))
         faces = [some.where(name, end) for end in ends]
         faces = [face.sharper() if face.vanishes(here.formula) else face for face in faces]
         values = [value for face in faces for value in face.of(here.formula)]
@@ -44,10 +43,8 @@ def named_points(here: Situation) -> Iterator[Offer]:
                 with suppress(*FAILS):
                     left = root != side.high
                     if known.is_inequality:
-                        at_root = Values({name: [ball(root)]}, 1)
-                        left = (at_root.sign(derivative(known.formula, name)) == -1) == (
-                            known.sign == ">="
-                        )
+                        way = Values({name: [ball(root)]}, 1).sign(derivative(known.formula, name))
+                        left = (way == -1) == (known.sign == ">=")
                     if all(side.split(root, left)):
                         yield partial(here.split, name, root, left)
                         return
@@ -55,7 +52,7 @@ def named_points(here: Situation) -> Iterator[Offer]:
 
 def _simple_roots(here: Situation, formula: Node, name: str) -> Iterator[Fraction]:
     with suppress(*FAILS):
-        if isinstance(root := here.solved(here.algebra.normal(formula), name), Number):
+        if isinstance(root := here.root(formula, name), Number):
             yield root.value
     for guess in (Fraction(0), Fraction(1), Fraction(-1), Fraction(1, 2)):
         if guess in here.task.box[name] and Values({name: [ball(guess)]}, 1).vanishes(formula):
@@ -66,11 +63,7 @@ def tight_points(here: Situation) -> Iterator[Offer]:
     """At a simple number where bisection got stuck."""
     for name, near in (here.stuck_at or {}).items():
         simple, side = near.limit_denominator(1000), here.task.box[name]
-        if (
-            simple in side.interior
-            and abs(simple) < 10**6
-            and abs(simple - near) < Fraction(1, 10**6)
-        ):
+        if simple in side.interior and abs(simple) < 10**6 and abs(simple - near) * 10**6 < 1:
             yield partial(here.split, name, simple)
             return
 
@@ -88,15 +81,15 @@ def closed_ends(here: Situation, names: Sequence[str] | None = None) -> Iterator
     """An end apart from the rest, where a formula may be of another kind. By default, a zero."""
     for name in here.names if names is None else names:
         side = here.task.box[name]
-        for end in (side.low, side.high):
-            if isinstance(end, Fraction) and end in side and (names or not end):
+        for end in side.ends:
+            if end in side and (names or not end):
                 yield partial(here.split, name, end, end == side.low)
 
 
 def degenerate_ends(here: Situation) -> Iterator[Offer]:
     """An end apart from the rest, if a function such as xlogy has its closed form only inside."""
-    for _, node in here.atoms():
-        if isinstance(node, Call) and callable((record := FUNCTIONS[node.function]).unfolded):
+    for _, node in here.calls():
+        if callable((record := FUNCTIONS[node.function]).unfolded):
             names = [] if record.mechanism else [x for x in here.names if x in node.names]
             yield from islice(closed_ends(here, names), 1)
             return

@@ -7,15 +7,16 @@ from fractions import Fraction
 from functools import partial
 
 from verifybound.claims.search import points, variables
-from verifybound.claims.search.chain import FAILS, Chain, step_text
+from verifybound.claims.search.chain import FAILS
 from verifybound.claims.search.plans.slopes import boundaries
 from verifybound.claims.search.probes import Steps, truth
-from verifybound.claims.search.situation import Offer, Plan, Situation, by_powers, signed
+from verifybound.claims.search.situation import Offer, Plan, Situation, by_powers
 from verifybound.core.checker.box import Span
 from verifybound.core.checker.goals import Goal
 from verifybound.core.checker.rules import Task
-from verifybound.core.checker.rules.logic import goal_text
+from verifybound.core.checker.rules.calculus import signed
 from verifybound.core.checker.rules.task import folded
+from verifybound.core.checker.rules.variables import with_name
 from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.functions.registry import FUNCTIONS
 from verifybound.core.functions.templates import filled_comparisons
@@ -34,7 +35,7 @@ def equations(here: Situation) -> Iterator[Offer]:
     for index, known in enumerate(here.task.hypotheses):
         for name in sorted(known.formula.names) if known.sign == "==" else ():
             with suppress(*FAILS):
-                if value := here.solved(here.algebra.normal(known.formula), name):
+                if value := here.root(known.formula, name):
                     found.append((here.task.box[name].integer, value.size, name, index, value))
     for *_, name, index, value in sorted(found, key=lambda each: each[:4]):
         yield partial(_eliminated, here, name, index, value)
@@ -44,16 +45,14 @@ def _eliminated(here: Situation, name: str, index: int, value: Node) -> Plan:
     draft = here.draft()
     known = here.task.hypotheses[index].formula
 
-    def by_the_equation(same: Task) -> Steps:
+    def by_the_equation(same: Task) -> Steps | None:
         with suppress(*FAILS):
             multiple = here.short(tree.divide(same.forms[0].formula, known))
             if name not in multiple.names:
-                step = step_text(f"given 0 {index}", multiple, tree.ZERO)
-                return Chain(same, draft.hole).take(step).finish()
+                return draft.by_multiple(index, multiple)(same)
         return draft.hole(same)
 
-    draft.take(step_text(f"put 0 {name}", value), by_the_equation)
-    variables.tidy_hypotheses(draft, set(range(len(draft.task.hypotheses))) - {index})
+    variables.tidy_hypotheses(draft.take(f"put 0 {name}", value, solve=by_the_equation), index)
     return draft.plan()
 
 
@@ -67,12 +66,9 @@ def _changed(
 
 def reciprocals(here: Situation, plain: bool = False) -> Iterator[Offer]:
     """Bring an infinite end to zero. That is `plain` if the goal grows as powers and logs do."""
-    new = Name(variables.new_name(here.task))
     for name in here.names:
-        values = here.task.box[name].interval
-        inner = (
-            part for _, node in here.atoms(name) for part in tree.walk(node) if name in part.names
-        )
+        values, new = here.task.box[name].interval, here.new
+        inner = (n for _, node in here.atoms(name) for n in tree.walk(node) if name in n.names)
         if plain and any(isinstance(n, Call | Binder) and n.function not in _TAME for n in inner):
             continue
         if not values.is_bounded and (values.low > 0 or values.high < 0):
@@ -87,12 +83,11 @@ def inverse_functions(here: Situation, costly: bool = False) -> Iterator[Offer]:
         if isinstance(node, Call) and node.names:
             if costly and node.function in ("asin", "acos"):
                 continue
-            is_implicit = "equation" in FUNCTIONS[node.function].facts
-            if is_implicit:
+            if "equation" in FUNCTIONS[node.function].facts:
                 yield partial(_named, here, node)
                 return
             if node.function in _INVERSES:
-                forward = tree.call(undoing[node.function], Name(variables.new_name(here.task)))
+                forward = tree.call(undoing[node.function], here.new)
                 yield from _solved_for(here, node, tree.subtract(node.arguments[0], forward))
                 return
 
@@ -103,23 +98,20 @@ def _named(here: Situation, node: Call) -> Plan:
         links = filled_comparisons(fact.conditions, node)
         is_wanted = name == "equation" or "==" not in fact.statement
         if is_wanted and all(truth(Goal.of(link), here.task.evaluator()) for link in links):
-            draft.take(step_text(f"fact {name}", node))
+            draft.take(f"fact {name}", node)
         elif name == "equation":
-            return here.draft().plan(f"cases: {goal_text(Goal.of(links[0]))}")
+            return here.draft().cases(Goal.of(links[0])).plan()
     variables.name(draft, node, variables.range_of(node, here.task))
-    return draft.keep(range(len(draft.task.hypotheses) - 1)).plan()
+    return draft.keep(range(draft.newest)).plan()
 
 
 def whole_powers(here: Situation) -> Iterator[Offer]:
     """Name the root of a variable that starts at zero, where it has no power series."""
-    new = Name(variables.new_name(here.task))
     for atom, node in here.atoms():
         root = math.lcm(*(power.denominator for power in by_powers(here.normal, atom)))
         if isinstance(node, Name) and 1 < root <= 6 and here.task.box[node.name].low == 0:
-            meaning = tree.call("pow", node, tree.number(Fraction(1, root)))
-            yield partial(
-                _changed, here, node.name, meaning, tree.call("pow", new, tree.number(root))
-            )
+            meaning = variables.raised(node, Fraction(1, root))
+            yield partial(_changed, here, node.name, meaning, variables.raised(here.new, root))
             return
 
 
@@ -129,8 +121,8 @@ def thresholds(here: Situation) -> Iterator[Offer]:
     outer = [n for n in calls if FUNCTIONS[n.function].increasing and n.function != "sqrt"]
     if len(here.names) < 3 or not outer:
         return
-    inner, new = folded(outer[-1].arguments[0]), variables.new_name(here.task)
-    rest = tree.rewrite(folded(here.formula), lambda n: Name(new) if n == inner else n, False)
+    inner, new = folded(outer[-1].arguments[0]), here.new.name
+    rest = with_name(here.formula, inner, new)
     if rest.names != {new} or not here.samples.count:
         return
 
@@ -143,9 +135,7 @@ def thresholds(here: Situation) -> Iterator[Offer]:
         bad = next((x for n in range(40) if not holds(ray(x := good + way * 2**n))), None)
         if holds(ray(good)) and bad is not None:
             for _ in range(30):
-                middle = points.shortest_decimal(
-                    *sorted((good * 3 / 5 + bad * 2 / 5, good * 2 / 5 + bad * 3 / 5))
-                )
+                middle = points.about_halfway(*sorted((good, bad)))
                 good, bad = (middle, bad) if holds(ray(middle)) else (good, middle)
             yield partial(_bounded, here, inner, ray(good))
             return
@@ -163,40 +153,34 @@ def _bounded(here: Situation, inner: Node, side: Span) -> Plan:
 
 def inner_variables(here: Situation, fewest: int = 2) -> Iterator[Offer]:
     """Name an argument that has several variables in it, so that it is a plain variable."""
-    new = Name(variables.new_name(here.task))
-    for _, node in here.atoms():
-        if isinstance(node, Call) and node.function in ("log", "exp", "Phi"):
-            inner = node.arguments[0]
-            if inner.size > 2 and len(inner.names) >= fewest:
-                yield from _solved_for(here, inner, tree.subtract(inner, new))
+    for _, node in here.calls("log", "exp", "Phi"):
+        inner = node.arguments[0]
+        if inner.size > 2 and len(inner.names) >= fewest:
+            yield from _solved_for(here, inner, tree.subtract(inner, here.new))
 
 
 def _solved_for(here: Situation, meaning: Node, gap: Node) -> Iterator[Offer]:
     """`gap` is zero when the new variable has that meaning."""
-    new = variables.new_name(here.task)
-    wider = Situation(
-        here.task.with_side(new, variables.range_of(meaning, here.task)), here.samples
-    )
+    side = variables.range_of(meaning, here.task)
+    wider = Situation(here.task.with_side(here.new.name, side), here.samples)
     for name in here.names:
         with suppress(*FAILS):
-            if name in gap.names and not here.task.box[name].integer:
-                inverse = wider.solved(wider.algebra.normal(gap), name)
-                if inverse is not None:
-                    yield partial(_changed, here, name, meaning, inverse)
-                    return
+            is_free = name in gap.names and not here.task.box[name].integer
+            if is_free and (inverse := wider.root(gap, name)):
+                yield partial(_changed, here, name, meaning, inverse)
+                return
 
 
 def faces(here: Situation) -> Iterator[Offer]:
     """Measure a variable from the hypothesis that bounds it, so that its boundary is a face."""
-    new, shares = Name(variables.new_name(here.task)), list[Offer]()
+    new, shares = here.new, list[Offer]()
     for name in here.names:
         side, found = here.task.box[name], {w: (i, b) for i, w, b in boundaries(here, name)}
         for way, (index, bound) in found.items():
             is_strict = here.task.hypotheses[index].sign == ">"
             end = side.high if way > 0 else side.low
-            far = (
-                found[-way][1] if -way in found else None if isinstance(end, float) else Number(end)
-            )
+            edge = None if isinstance(end, float) else Number(end)
+            far = found[-way][1] if -way in found else edge
             gap = signed(way, tree.subtract(Name(name), bound))
             if not bound.names:
                 continue

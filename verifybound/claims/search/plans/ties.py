@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import partial
 
 from verifybound.claims.search import points
-from verifybound.claims.search.chain import FAILS, Chain, algebra_of, step_text
+from verifybound.claims.search.chain import FAILS, Chain, Solver
 from verifybound.claims.search.effort import spend
 from verifybound.claims.search.probes import Steps
 from verifybound.claims.search.samples import BITS, is_nought, is_slow
@@ -63,15 +63,14 @@ def _series(here: Situation, at: Fraction, length: int) -> list[arb]:
 def _by_derivatives(here: Situation, rises: bool, order: int) -> Plan:
     (name,), draft = here.names, here.draft()
 
-    def proof(task: Task, left: int) -> Steps:
+    def slope(chain: Chain, left: int) -> tuple[str, Solver]:
+        """The step to the next derivative, and the proof of its tasks."""
+        return end_step(chain.task, chain.last, name, rises), partial(proof, left - 1)
+
+    def proof(left: int, task: Task) -> Steps:
         if task.box[name].is_point:
             return draft.hole(task)
-        chain = Chain(task, draft.hole)
-        if left < order:
-            chain.take(step_text("equal 0", algebra_of(task).simplified(task.forms[0].formula)))
-        if not left:
-            return chain.finish()
-        step = end_step(chain.task, chain.last, name, rises)
-        return chain.finish(step, partial(proof, left=left - 1))
+        chain = draft.on(task).simplify()
+        return chain.finish(*slope(chain, left)) if left else chain.finish()
 
-    return draft.filled(proof(here.task, order))
+    return draft.plan(*slope(draft, order))

@@ -8,14 +8,16 @@ A tie at a simple rational point soon lies on an edge, and then no coefficient i
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import combinations, islice
 
 from verifybound.claims.search import variables
-from verifybound.claims.search.chain import Chain, step_text
+from verifybound.claims.search.chain import Chain
 from verifybound.claims.search.effort import spend
-from verifybound.claims.search.polynomial.system import Fact, System, by_multiple
+from verifybound.claims.search.polynomial.system import Fact, System
 from verifybound.claims.search.probes import Steps
 from verifybound.claims.search.situation import Plan
+from verifybound.core.checker.box import Span
 from verifybound.core.checker.rules import Task
 from verifybound.core.language import tree
 from verifybound.core.language.tree import Name, Node
@@ -181,7 +183,7 @@ def _coordinates(
     """Put the goal in new variables. The algebra sees through abs, and `let` finds it whole."""
     sources = [None if f.hypothesis is None else system.stated(chain, f) for f in facts]
     sizes: list[Node] = [tree.call("abs", system.tree(fact.polynomial)) for fact in facts]
-    chain.take(step_text(f"equal {chain.last}", system.tree(goal, sizes)))
+    chain.equal(system.tree(goal, sizes))
     names = []
     for fact, source, size, degree in zip(facts, sources, sizes, goal.degrees(), strict=True):
         names.append(_named(chain, size, fact.sign == ">", source) if degree > 0 else "")
@@ -190,10 +192,8 @@ def _coordinates(
 
 
 def _named(chain: Chain, meaning: Node, is_positive: bool, hypothesis: int | None) -> str:
-    new = variables.new_name(chain.task)
-    step = step_text(f"let {chain.last} {new} in {'[('[is_positive]}0,inf)", meaning)
-    chain.take(step, lambda task: by_multiple(chain, task, hypothesis, tree.ONE))
-    return new
+    solve = (lambda _: None) if hypothesis is None else chain.by_multiple(hypothesis)
+    return variables.name(chain, meaning, Span(Fraction(0), math.inf, is_positive, True), solve)
 
 
 def _order(chain: Chain, names: list[str], cut: _Cut | None) -> None:
@@ -204,14 +204,14 @@ def _order(chain: Chain, names: list[str], cut: _Cut | None) -> None:
     def follow(case: Chain, larger: int, smaller: int, rest: _Cut | None) -> None:
         old, base = Name(names[larger]), Name(names[smaller])
         new = _named(case, tree.subtract(old, base), larger == cut.second, 0)
-        step = step_text(f"put 0 {old.name}", tree.add(base, Name(new)))
-        case.take(step, lambda same: by_multiple(case, same, 1, tree.number(-1))).keep([])
+        by_its_equation = case.by_multiple(1, tree.number(-1))
+        case.take(f"put 0 {old.name}", tree.add(base, Name(new)), solve=by_its_equation).keep([])
         _order(case, [*names[:larger], new, *names[larger + 1 :]], rest)
 
     def first_case(task: Task) -> Steps:
-        case = Chain(task, chain.solve)
+        case = chain.on(task)
         follow(case, cut.first, cut.second, cut.cases[0])
         return case.finish(_CLOSING)
 
-    chain.take(f"cases: {names[cut.first]} >= {names[cut.second]}", first_case)
+    chain.take(f"cases: {names[cut.first]} >= {names[cut.second]}", solve=first_case)
     follow(chain, cut.second, cut.first, cut.cases[1])

@@ -10,7 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Generator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
 
 import clarabel
 import numpy as np
@@ -134,9 +134,7 @@ class _Equations:
         echelon, rank = matrix.rref()
         pivots = [-1]
         for row in range(rank):
-            pivots.append(
-                next(c for c in range(pivots[-1] + 1, self._width + 1) if echelon[row, c])
-            )
+            pivots.append(next(c for c in count(pivots[-1] + 1) if echelon[row, c]))
         if pivots[-1] == self._width:
             return None
         for denominator in _DENOMINATORS:
@@ -190,13 +188,8 @@ def _on_its_face(block: Block, gram: Floats) -> Block:
         return Block(block.facts, block.weight, []) if kernel.size else block
     spend(200 + size**3 // 2)
     lattice = np.hstack([np.eye(size), kernel * _SHARPNESS]) * 16
-    short = sorted(
-        (
-            [int(x) for x in row]
-            for row in fmpz_mat(lattice.round().astype(int).tolist()).lll().tolist()
-        ),
-        key=lambda row: math.hypot(*row),
-    )
+    reduced = fmpz_mat(lattice.round().astype(int).tolist()).lll().tolist()
+    short = sorted((list(map(int, row)) for row in reduced), key=lambda row: math.hypot(*row))
     # The combinations that are truly at right angles are far shorter than the others.
     lengths = [32, *(math.hypot(*row) for row in short[: size - kernel.shape[1] + 1])]
     jumps = [after / before for before, after in pairwise(lengths)]

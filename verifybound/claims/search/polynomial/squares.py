@@ -7,14 +7,15 @@ from functools import partial
 from heapq import merge
 from typing import TYPE_CHECKING
 
-from verifybound.claims.search.chain import FAILS, Chain, step_text
+from verifybound.claims.search.chain import FAILS, Chain
 from verifybound.claims.search.polynomial.shapes import Shape, contrary_shapes, shapes
-from verifybound.claims.search.polynomial.system import Fact, System, by_multiple
+from verifybound.claims.search.polynomial.system import Fact, System
 from verifybound.claims.search.probes import Steps, enclosed
 from verifybound.claims.search.situation import Plan, Situation
+from verifybound.claims.search.variables import raised
 from verifybound.core.checker.goals import Goal
-from verifybound.core.checker.rules import MOST_FORMS, StepError, Task
-from verifybound.core.checker.rules.logic import goal_text
+from verifybound.core.checker.rules import StepError, Task
+from verifybound.core.checker.rules.task import MOST_FORMS, require
 from verifybound.core.language import tree
 from verifybound.core.language.printer import formula_text
 from verifybound.core.language.tree import Node, Number
@@ -37,23 +38,19 @@ def sums_of_squares(system: System) -> Iterator[Plan | None]:
     # The solver takes half a second to load.
     from verifybound.claims.search.polynomial.gram import decomposition
 
-    for shape, head in merge(_direct(system), _indirect(system), key=lambda each: each[0].effort):
+    direct: Iterator[tuple[Shape, _Head]] = ((shape, ()) for shape in shapes(system))
+    for shape, head in merge(direct, _indirect(system), key=lambda each: each[0].effort):
         if shape.effort < _MOST_EFFORT_OF_A_RUN and (found := (yield from decomposition(shape))):
             with suppress(*FAILS):
                 yield Plan((*head, *_plan(shape, found).parts))
         yield None
 
 
-def _direct(system: System) -> Iterator[tuple[Shape, _Head]]:
-    return ((shape, ()) for shape in shapes(system))
-
-
 def _indirect(system: System) -> Iterator[tuple[Shape, _Head]]:
     """With the goal's opposite among the facts, which lets the solver choose a factor for it."""
     here, draft = system.here, system.here.draft()
     with suppress(*FAILS):
-        solve = partial(by_multiple, draft, hypothesis=len(here.task.hypotheses), multiple=tree.ONE)
-        *head, task = draft.take(f"cases: {goal_text(here.goal)}", solve).plan().parts
+        *head, task = draft.cases(here.goal, draft.by_multiple(draft.newest + 1)).plan().parts
         if isinstance(task, Task):
             contrary = System(Situation(task, here.samples))
             yield from ((shape, tuple(head)) for shape in contrary_shapes(contrary))
@@ -63,54 +60,42 @@ def _plan(shape: Shape, found: "Decomposition") -> Plan:
     system, draft = shape.system, shape.system.draft()
     factor = system.tree(shape.factor)
 
-    def finished(chain: Chain) -> Chain:
+    def by_the_identity(task: Task) -> Steps:
+        chain = draft.on(task)
         if shape.factor != system.one:
-            head = f"times {chain.last}"
-            chain.take(step_text(head, tree.call("inv", factor), system.tree(shape.target)))
-        _subtract(system, chain, shape, found)
-        return chain
+            chain.times(tree.call("inv", factor), system.tree(shape.target))
+        return _subtracted(chain, shape, found)
 
     if shape.factor == -system.goal:
         return _absurd(shape, found)
-    if enclosed(factor, draft.task.evaluator()).is_positive:
-        finished(draft)
-        return draft.plan()
+    if system.here.enclosed(factor).is_positive:
+        return draft.plan(solve=by_the_identity)
     # A form vanishes at the origin, which is left as a task of its own.
-    step = f"cases: {goal_text(Goal(factor, '>'))}"
-    return draft.take(step, lambda task: finished(Chain(task, draft.hole)).finish()).plan()
+    return draft.cases(Goal(factor, ">"), by_the_identity).plan()
 
 
 def _absurd(shape: Shape, found: "Decomposition") -> Plan:
     """The identity says that −f² ≥ 0, and the last hypothesis that −f > 0."""
     system, draft = shape.system, shape.system.here.draft()
-    last = len(draft.task.hypotheses) - 1
-    opposite = {fact.hypothesis: fact for fact in system.facts}.get(last)
+    opposite = {fact.hypothesis: fact for fact in system.facts}.get(draft.newest)
     if opposite is None or opposite.sign != ">":
         raise StepError("the goal's opposite is not among the facts")
-
-    def by_the_identity(task: Task) -> Steps:
-        _subtract(system, chain := Chain(task, draft.hole), shape, found)
-        return chain.finish()
-
-    positive = system.stated(draft, opposite)
-    draft.have(Goal(system.tree(shape.target), ">="), by_the_identity)
-    draft.take(f"refute {len(draft.task.hypotheses) - 1}")
-    step = step_text(f"given 0 {positive} strictly", system.tree(shape.factor), tree.ZERO)
-    return draft.take(
-        step, partial(by_multiple, draft, hypothesis=positive, multiple=tree.ONE)
+    positive, target = system.stated(draft, opposite), Goal(system.tree(shape.target), ">=")
+    draft.have(target, lambda task: _subtracted(draft.on(task), shape, found))
+    draft.take(f"refute {draft.newest}")
+    return draft.given(
+        positive, system.tree(shape.factor), solve=draft.by_multiple(positive)
     ).plan()
 
 
-def _subtract(system: System, chain: Chain, shape: Shape, found: "Decomposition") -> None:
+def _subtracted(chain: Chain, shape: Shape, found: "Decomposition") -> Steps:
     """Take each term from the goal, until nothing is left."""
-    rest = shape.target
+    system, rest = shape.system, shape.target
 
     def take(hypothesis: int, multiple: Node, product: fmpq_mpoly) -> None:
         nonlocal rest
-        rest, signs = rest - product, (chain.goal.sign, chain.task.hypotheses[hypothesis].sign)
-        is_strict = signs == (">", ">") and enclosed(multiple, chain.task.evaluator()).is_positive
-        head = f"given {chain.last} {hypothesis}{' strictly' * is_strict}"
-        chain.take(step_text(head, multiple, system.tree(rest)))
+        rest, size = rest - product, enclosed(multiple, chain.task.evaluator())
+        chain.given(hypothesis, multiple, system.tree(rest), may_vanish=not size.is_positive)
         if chain.last > MOST_FORMS // 2:
             chain.keep(range(len(chain.task.hypotheses)))
 
@@ -129,25 +114,20 @@ def _subtract(system: System, chain: Chain, shape: Shape, found: "Decomposition"
             formulas, products = zip(*piece, strict=True)
             take(hypothesis, tree.add(*formulas), sum(products[1:], products[0]))
     if chain.goal.formula != tree.ZERO:
-        chain.take(f"equal {chain.last}: 0")
-    if chain.goal.sign == ">":
-        raise StepError("no term is seen to be positive")
+        chain.equal(tree.ZERO)
+    require(chain.goal.sign != ">", "no term is seen to be positive")
+    return chain.finish()
 
 
 def _terms(system: System, shape: Shape, found: "Decomposition") -> _Terms:
     terms: _Terms = defaultdict(list)
     for block, squares in zip(shape.blocks, found.squares, strict=True):
         bounds = [system.tree(fact.polynomial) for fact in block.facts if fact.hypothesis is None]
+        stated = tuple(fact for fact in block.facts if fact.hypothesis is not None)
         for weight, root in squares:
-            square = (
-                tree.ONE if root.is_one() else tree.call("pow", system.tree(root), tree.number(2))
-            )
-            terms[tuple(fact for fact in block.facts if fact.hypothesis is not None)].append(
-                (
-                    tree.multiply(Number(fraction(weight)), *bounds, square),
-                    weight * block.weight * root**2,
-                )
-            )
+            square = tree.ONE if root.is_one() else raised(system.tree(root), 2)
+            formula = tree.multiply(Number(fraction(weight)), *bounds, square)
+            terms[stated].append((formula, weight * block.weight * root**2))
     return terms
 
 
@@ -171,9 +151,7 @@ def _product(system: System, chain: Chain, facts: tuple[Fact, ...]) -> int:
     sign = ">" if all(fact.sign == ">" for fact in facts) else ">="
 
     def peeled(index: int, task: Task) -> Steps:
-        head = f"given 0 {sources[index]}{' strictly' * (sign == '>')}"
-        step = step_text(head, tree.multiply(*factors[index + 1 :]), tree.ZERO)
-        return Chain(task, chain.solve).take(step, partial(peeled, index + 1)).finish()
+        others, solve = tree.multiply(*factors[index + 1 :]), partial(peeled, index + 1)
+        return chain.on(task).given(sources[index], others, solve=solve).finish()
 
-    chain.have(Goal(tree.multiply(*factors), sign), partial(peeled, 0))
-    return len(chain.task.hypotheses) - 1
+    return chain.have(Goal(tree.multiply(*factors), sign), partial(peeled, 0)).newest

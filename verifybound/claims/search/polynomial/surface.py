@@ -9,11 +9,9 @@ from itertools import islice, product
 from verifybound.claims.search.effort import spend
 from verifybound.claims.search.points import Assignment
 from verifybound.claims.search.polynomial.system import System
-from verifybound.claims.search.samples import Values
-from verifybound.claims.search.situation import Situation, signed
+from verifybound.claims.search.situation import on_its_own
 from verifybound.core.checker.box import Box, Span
-from verifybound.core.checker.goals import Goal
-from verifybound.core.checker.rules import Task
+from verifybound.core.checker.rules.calculus import signed
 from verifybound.core.checker.rules.task import require
 from verifybound.core.language import tree
 from verifybound.core.language.tree import Name, Node
@@ -27,17 +25,17 @@ class Surface:
     """Where the formula is zero. Its points need not lie in the box, but mostly do."""
 
     def __init__(self, formula: Node, box: Box):
-        system = System(Situation(Task((Goal(formula, ">="),), (), box), Values({}, 0)))
+        system = System(on_its_own(formula, box))
         self.names = [node.name for node in system.nodes if isinstance(node, Name)]
         require(len(self.names) == len(system.nodes), "it is not a polynomial")
         self._system, self._polynomial = system, system.goal
         self._sides = [box[name] for name in self.names]
 
-    def branches(self) -> tuple[str, list[Node]] | None:
-        """A variable of degree 2, and its two values as formulas in the others."""
+    def branches(self) -> tuple[str, list[Node]]:
+        """A variable and, if its degree is 2, its two values as formulas in the others."""
         degrees = [int(degree) for degree in self._polynomial.degrees()]
         if 2 not in degrees:
-            return None
+            return self.names[0], []
         index = degrees.index(2)
         slope = self._polynomial.derivative(index)
         twice_a, b, c = (

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from verifybound.claims.search.chain import Chain, step_text
+from verifybound.claims.search.chain import Chain
 from verifybound.claims.search.effort import spend
-from verifybound.claims.search.probes import Steps, enclosed
 from verifybound.claims.search.situation import Draft, Situation
+from verifybound.claims.search.variables import raised
 from verifybound.core.checker import polynomial as poly
+from verifybound.core.checker.atoms import is_call
 from verifybound.core.checker.goals import Goal
 from verifybound.core.checker.polynomial import Monomial, Polynomial
-from verifybound.core.checker.rules import StepError, Task
+from verifybound.core.checker.rules import StepError
+from verifybound.core.checker.rules.task import require
 from verifybound.core.language import tree
-from verifybound.core.language.tree import Call, Name, Node, Number
+from verifybound.core.language.tree import Name, Node, Number
 from verifybound.core.rigor.balls import fmpq, fraction
 from verifybound.core.rigor.polynomials import fmpq_mpoly, variables
 
@@ -45,8 +47,9 @@ class System:
         self.here = here
         numerator, below = self._cleared(here.normal)
         self._denominator = here.term(below)
-        if not enclosed(self._denominator, here.task.evaluator()).is_nonnegative:
-            raise StepError("the denominator has no plain sign")
+        require(
+            here.enclosed(self._denominator).is_nonnegative, "its denominator has no plain sign"
+        )
         algebra, atoms = here.algebra, set(poly.atoms_in(numerator))
         known = self._hypotheses(atoms)
         related = self._relations(atoms)
@@ -54,8 +57,7 @@ class System:
         self._roots = dict.fromkeys(sorted(atoms), 1)
         for atom, power in (factor for each in every for term in each for factor in term):
             self._roots[atom] = math.lcm(self._roots[atom], power.denominator)
-        if not 0 < len(atoms) <= _MOST_VARIABLES:
-            raise StepError("it has too many variables")
+        require(0 < len(atoms) <= _MOST_VARIABLES, "it has too many variables")
         self.variables = variables(len(atoms))
         self.one = self.variables[0] ** 0
         self.nodes = [here.term(((a, Fraction(1, root)),)) for a, root in self._roots.items()]
@@ -67,9 +69,7 @@ class System:
             raised = ((atom, algebra.relations[atom][0]),)
             whole = self._converted({poly.merged(below, raised): fmpq(1)})
             self.facts.append(Fact(whole - self._converted(each), "=="))
-        self.is_algebraic = all(
-            isinstance(algebra.nodes[atom], Name) or self._is_root(atom) for atom in atoms
-        )
+        self.is_algebraic = all(map(self._is_algebraic, atoms))
 
     @property
     def equations(self) -> list[Fact]:
@@ -96,14 +96,14 @@ class System:
         """Its newest form is the goal's numerator."""
         if self._denominator == tree.ONE:
             return self.here.draft()
-        return self.here.times(tree.call("inv", self._denominator), self.tree(self.goal))
+        return self.here.draft().times(tree.call("inv", self._denominator), self.tree(self.goal))
 
     def tree(self, polynomial: fmpq_mpoly, nodes: list[Node] | None = None) -> Node:
         spend(20 * len(polynomial))
         terms = []
         for powers, coefficient in polynomial.terms():
             factors = (
-                node if power == 1 else tree.call("pow", node, tree.number(int(power)))
+                node if power == 1 else raised(node, int(power))
                 for node, power in zip(nodes or self.nodes, powers, strict=True)
                 if power
             )
@@ -114,16 +114,16 @@ class System:
     def stated(self, chain: Chain, fact: Fact) -> int:
         """The number of a hypothesis that is the fact's polynomial. It is added if need be."""
         assert fact.hypothesis is not None
-        if fact.factor != tree.ONE:
-            goal = Goal(self.tree(fact.polynomial), fact.sign)
-            chain.have(goal, lambda task: by_multiple(chain, task, fact.hypothesis, fact.factor))
-            return len(chain.task.hypotheses) - 1
-        return fact.hypothesis
+        if fact.factor == tree.ONE:
+            return fact.hypothesis
+        goal = Goal(self.tree(fact.polynomial), fact.sign)
+        return chain.have(goal, chain.by_multiple(fact.hypothesis, fact.factor)).newest
 
     def _is_root(self, atom: int) -> bool:
-        node = self.here.algebra.nodes[atom]
-        is_size = isinstance(node, Call) and node.function == "abs"
-        return is_size or self.here.algebra.is_sum(atom)
+        return is_call(self.here.algebra.nodes[atom], "abs") or self.here.algebra.is_sum(atom)
+
+    def _is_algebraic(self, atom: int) -> bool:
+        return isinstance(self.here.algebra.nodes[atom], Name) or self._is_root(atom)
 
     def _hypotheses(self, atoms: set[int]) -> list[tuple[Polynomial, str, int, Node]]:
         """Those that bear on the goal and bring in no other function. Their atoms are added."""
@@ -135,11 +135,11 @@ class System:
                     continue
                 whole, below = self._cleared(algebra.normal(known.formula))
                 factor, new = self.here.term(below), set(poly.atoms_in(whole)) - atoms
-                values = enclosed(factor, self.here.task.evaluator())
+                values = self.here.enclosed(factor)
                 if (
                     whole
                     and (values.is_nonnegative or known.sign == "==")
-                    and all(isinstance(algebra.nodes[a], Name) or self._is_root(a) for a in new)
+                    and all(map(self._is_algebraic, new))
                     and len(atoms | new) <= _MOST_VARIABLES
                 ):
                     sign = ">=" if known.sign == ">" and not values.is_positive else known.sign
@@ -177,7 +177,7 @@ class System:
 
     def _ends(self, node: Node) -> tuple[fmpq | None, fmpq | None]:
         """The long ends of an enclosure would never be tight, so whole numbers stand for them."""
-        low, high = enclosed(node, self.here.task.evaluator()).rational_ends()
+        low, high = self.here.enclosed(node).rational_ends()
         if not isinstance(node, Name):
             if low is not None and low.height_bits() > _LONGEST_END_BITS:
                 low = fmpq(low.floor())
@@ -189,16 +189,10 @@ class System:
         found = []
         for x, (low, high) in zip(self.variables, self.ends, strict=True):
             for gap in ([] if low is None else [x - low]) + ([] if high is None else [high - x]):
-                values = enclosed(self.tree(gap), self.here.task.evaluator())
+                values = self.here.enclosed(self.tree(gap))
                 if values.is_nonnegative:
                     found.append(Fact(gap, ">" if values.is_positive else ">="))
         return found
-
-
-def by_multiple(chain: Chain, task: Task, hypothesis: int | None, multiple: Node) -> Steps:
-    """The proof of a side task of the chain, whose goal is a multiple of a hypothesis."""
-    head = f"given 0 {hypothesis}{' strictly' * (task.forms[0].sign == '>')}"
-    return Chain(task, chain.solve).take(step_text(head, multiple, tree.ZERO)).finish()
 
 
 def _drawn(low: fmpq | None, high: fmpq | None, chance: random.Random) -> fmpq:

@@ -17,20 +17,13 @@ from verifybound.core.checker.rules import (
     polynomials,
     variables,
 )
-from verifybound.core.checker.rules.task import (
-    FIRST_BITS,
-    MOST_BITS,
-    MOST_FORMS,
-    StepError,
-    Task,
-    Tasks,
-)
+from verifybound.core.checker.rules.task import StepError, Task, Tasks
 from verifybound.core.functions.records import NoDerivativeError, UndefinedError
 from verifybound.core.rigor.balls import precision
 from verifybound.runtime.deadline import check_deadline
 from verifybound.runtime.errors import InputError
 
-__all__ = ["FIRST_BITS", "MOST_BITS", "MOST_FORMS", "RULES", "StepError", "Task", "apply_step"]
+__all__ = ["RULES", "StepError", "Task", "apply_step"]
 
 _N, _NAME, _ONE, _TWO = "([0-9]{1,4})", r"(\w+)", ": ([^;]+)", ": ([^;]+); ([^;]+)"
 _LIST = "(?: [0-9]{1,4})*"

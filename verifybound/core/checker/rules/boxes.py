@@ -1,14 +1,6 @@
 """Rules that settle a task on its box, or divide the box."""
 
-from verifybound.core.checker.rules.task import (
-    MOST_BITS,
-    StepError,
-    Task,
-    Tasks,
-    require,
-    step_formula,
-)
-from verifybound.core.language.tree import Number
+from verifybound.core.checker.rules.task import MOST_BITS, Task, Tasks, require, step_number
 
 
 def interval(task: Task, form: str) -> Tasks:
@@ -24,10 +16,7 @@ def excluded(task: Task, index: str) -> Tasks:
 
 
 def split(task: Task, name: str, relation: str, text: str) -> Tasks:
-    point = step_formula(text)
-    if not isinstance(point, Number):
-        raise StepError("a split must be at a rational point")
-    halves = task.box[name].split(point.value, point_goes_left=relation == "<=")
+    halves = task.box[name].split(step_number(text), point_goes_left=relation == "<=")
     require(all(halves), "the point does not divide the box")
     return tuple(task.with_side(name, half) for half in halves if half)
 

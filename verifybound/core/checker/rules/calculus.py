@@ -1,11 +1,11 @@
 """Rules that argue from derivatives."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
-from verifybound.core.checker.box import Box, Span
+from verifybound.core.checker.box import Span
 from verifybound.core.checker.goals import Goal
 from verifybound.core.checker.rules.task import Task, Tasks, bounds, require
 from verifybound.core.checker.rules.variables import without
@@ -16,26 +16,19 @@ from verifybound.core.language.tree import Name, Node, Number
 from verifybound.core.rigor.interval import Interval
 
 
-def mean_value_enclosure(formula: Node, box: Box, evaluator: Evaluator) -> Interval | None:
+def mean_value(task: Task, form: str) -> Tasks:
     """f(box) lies in f(c) + Σ ∂f(box)·(box − c), for a differentiable f and a centre c."""
-    sides = {name: side for name, side in box.items() if name in formula.names}
-    if not all(side.interval.is_bounded for side in sides.values()):
-        return None
+    goal, evaluator, failure = task.form(form), task.evaluator(), "the slopes are not enough"
+    sides = {name: side for name, side in task.box.items() if name in goal.formula.names}
+    require(all(side.interval.is_bounded for side in sides.values()), failure)
     if evaluator.whole:
         # The way from the centre leaves the whole numbers.
         evaluator = Evaluator(evaluator.variables)
-    slopes = {name: derivative(formula, name) for name, side in sides.items() if not side.is_point}
-    if not all(map(evaluator.is_total, (formula, *slopes.values()))):
-        return None
+    slopes = {x: derivative(goal.formula, x) for x, side in sides.items() if not side.is_point}
+    require(all(map(evaluator.is_total, (goal.formula, *slopes.values()))), failure)
     centre = {x: Interval.exactly(Fraction(s.low + s.high) / 2) for x, s in sides.items()}
     parts = (evaluator.value(slopes[x]) * (sides[x].interval - centre[x]) for x in slopes)
-    return sum(parts, Evaluator(centre).value(formula))
-
-
-def mean_value(task: Task, form: str) -> Tasks:
-    goal = task.form(form)
-    found = mean_value_enclosure(goal.formula, task.box, task.evaluator())
-    require(found is not None and sign_verdict(found, goal.sign), "the slopes are not enough")
+    require(sign_verdict(sum(parts, Evaluator(centre).value(goal.formula)), goal.sign), failure)
     return ()
 
 
@@ -49,15 +42,11 @@ def monotone(
     strict and the way is not empty, the function is above its first value. Falling is the mirror
     image. The way need not meet a hypothesis about `name`, unless that only grows truer along it.
     """
-    goal, side, start, rises = (
-        task.form(form),
-        task.box[name],
-        task.read(text),
-        direction == "rises",
-    )
+    goal, side, start = task.form(form), task.box[name], task.read(text)
+    rises, sign = direction == "rises", ">" if strictly else ">="
     require(goal.is_inequality and name not in start.names, "there is no start to move from")
-    reals, sign, signed = replace(side, integer=False), ">" if strictly else ">=", _SIGNED[rises]
-    beyond = Goal(signed(tree.subtract(Name(name), start)), sign)
+    reals, along = replace(side, integer=False), partial(signed, 1 if rises else -1)
+    beyond = Goal(along(tree.subtract(Name(name), start)), sign)
     before, way = list[Goal](), list[Node]()
     if isinstance(start, Number):
         require(beyond.truth(task.evaluator()), "the start is not at the end of the range")
@@ -70,7 +59,7 @@ def monotone(
     known = (*(h for h in task.hypotheses if name not in h.formula.names), *kept)
     closed, inside = task.with_side(name, reals), task.with_side(name, reals.interior)
     for each in kept:
-        eases = Goal(signed(tree.negate(derivative(each.formula, name))), ">=")
+        eases = Goal(along(tree.negate(derivative(each.formula, name))), ">=")
         require(
             each.is_inequality
             and _continuous(each.formula, name).truth(closed.evaluator())
@@ -78,7 +67,7 @@ def monotone(
             and eases.truth(inside.evaluator()),
             "a hypothesis may be unmet on the way",
         )
-    slope = signed(derivative(goal.formula, name))
+    slope = along(derivative(goal.formula, name))
     on_the_way = (*known, *(Goal(gap, ">") for gap in way))
     first = closed.with_goal(Goal(goal.formula, ">=" if strictly else goal.sign), known)
     return (
@@ -92,7 +81,8 @@ def monotone(
     )
 
 
-_SIGNED: dict[bool, Callable[[Node], Node]] = {True: lambda node: node, False: tree.negate}
+def signed(sign: int, formula: Node) -> Node:
+    return formula if sign > 0 else tree.negate(formula)
 
 
 def _continuous(formula: Node, name: str) -> Goal:

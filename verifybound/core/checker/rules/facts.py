@@ -91,10 +91,6 @@ def induct(task: Task, form: str, name: str) -> Tasks:
         raise StepError("the variable is not a whole one with a least value")
     known = tuple(each for each in task.hypotheses if name not in each.formula.names)
     following = goal.substituted(name, tree.add(Name(name), tree.ONE))
-    return (
-        task.with_goal(Goal.defined(goal.formula), known),
-        task.with_goal(goal, known).with_side(name, Span.at(side.low)),
-        task.with_goal(following, (*known, goal)).with_side(
-            name, replace(side, high=side.high - 1)
-        ),
-    )
+    base = task.with_goal(goal, known).with_side(name, Span.at(side.low))
+    step = task.with_side(name, replace(side, high=side.high - 1)).with_goal(following, known)
+    return task.with_goal(Goal.defined(goal.formula), known), base, step.assuming(goal)

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from verifybound.core.checker.algebra import Algebra
-from verifybound.core.checker.atoms import TooLargeError
+from verifybound.core.checker.algebra import knowing
+from verifybound.core.checker.atoms import TooLargeError, is_call
 from verifybound.core.checker.goals import Goal
 from verifybound.core.checker.rules.task import StepError, Task, Tasks, require, step_formula
 from verifybound.core.functions.registry import FUNCTIONS
@@ -57,12 +57,12 @@ def without_kinks(task: Task, formula: Node) -> Node:
 def require_equal(task: Task, first: Node, second: Node) -> None:
     """Wherever both are defined and the hypotheses are met."""
     first, second = without_kinks(task, first), without_kinks(task, second)
-    if as_read(first) == as_read(second):
+    if formula_text(first) == formula_text(second):
         return
     gap = tree.subtract(first, second)
     for facts, unfold in ((task.hypotheses, False), (task.hypotheses, True), ((), True)):
         with suppress(TooLargeError):
-            algebra = Algebra(task.evaluator(), facts, unfold, _MOST_WORK)
+            algebra = knowing(task.evaluator(), facts, unfold).copied(_MOST_WORK)
             if algebra.is_zero(algebra.normal(gap)):
                 return
     raise StepError("the algebra does not show the two forms to be equal")
@@ -72,19 +72,17 @@ def with_ratios(formula: Node, functions: list[str]) -> Node:
     """With what vanishes in each of these functions written as a factor in front of it."""
 
     def rewritten(node: Call | Binder) -> Node:
-        ratio = (
-            node.function in functions and isinstance(node, Call) and FUNCTIONS[node.function].ratio
-        )
-        return filled(ratio, node) if ratio and isinstance(node, Call) else node
+        if is_call(node, *functions) and (ratio := FUNCTIONS[node.function].ratio):
+            return filled(ratio, node)
+        return node
 
     return tree.rewrite(formula, rewritten, into_bodies=False)
 
 
 def equal(task: Task, form: str, ratios: str | None, text: str) -> Tasks:
     goal, new = task.form(form), task.read(text)
-    require_equal(
-        task, with_ratios(goal.formula, ratios.split(",")) if ratios else goal.formula, new
-    )
+    old = with_ratios(goal.formula, ratios.split(",")) if ratios else goal.formula
+    require_equal(task, old, new)
     return task.with_goal(Goal.defined(new)), task.with_form(Goal(new, goal.sign))
 
 

@@ -42,18 +42,12 @@ def degrees(node: Node) -> dict[Node, int]:
         case Number() | Call("inv", (Number(),)):
             return {}
         case Call("add" | "neg" | "mul" as function, parts):
-            found: dict[Node, int] = {}
+            found, join = dict[Node, int](), operator.add if function == "mul" else max
             for atom, degree in (item for part in parts for item in degrees(part).items()):
-                found[atom] = (operator.add if function == "mul" else max)(
-                    found.get(atom, 0), degree
-                )
+                found[atom] = join(found.get(atom, 0), degree)
             return found
-        case Call("pow", (base, Number(power))) if (
-            power.denominator == 1 and 0 < power <= _HIGHEST_DEGREE
-        ):
-            return {atom: degree * int(power) for atom, degree in degrees(base).items()} or {
-                node: 1
-            }
+        case Call("pow", (base, Number(n))) if n.denominator == 1 and 0 < n <= _HIGHEST_DEGREE:
+            return {atom: degree * int(n) for atom, degree in degrees(base).items()} or {node: 1}
     return {node: 1}
 
 
@@ -82,9 +76,8 @@ def coefficients(task: Task, form: str) -> Tasks:
     highest = degrees(goal.formula) or {tree.call("pi"): 0}
     size = math.prod(degree + 1 for degree in highest.values())
     require(goal.is_inequality, "it needs an inequality")
-    require(
-        size <= _MOST_COEFFICIENTS and max(highest.values()) <= _HIGHEST_DEGREE, "it is too long"
-    )
+    is_short = size <= _MOST_COEFFICIENTS and max(highest.values()) <= _HIGHEST_DEGREE
+    require(is_short, "it is too long")
     names = polynomials.variables(len(highest))
     whole = _polynomial(goal.formula, dict(zip(highest, names, strict=True)), names[0] * 0)
     ranges = [evaluator.value(atom) for atom in highest]

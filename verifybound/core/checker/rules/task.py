@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 
+from verifybound.core.checker.algebra import USUAL_WORK, Algebra, knowing
 from verifybound.core.checker.box import Box, Span, intervals
 from verifybound.core.checker.goals import DEFINED, Goal
 from verifybound.core.functions.evaluate import Evaluator
@@ -45,6 +46,10 @@ class Task:
             self._evaluators.append(Evaluator(intervals(self.box), whole=whole))
         return self._evaluators[0]
 
+    def algebra(self, unfold: bool = False, most_work: int = USUAL_WORK) -> Algebra:
+        """A fresh one, with the hypotheses as its facts."""
+        return knowing(self.evaluator(), self.hypotheses, unfold).copied(most_work)
+
     def form(self, index: str) -> Goal:
         """One with a sign. That a formula is defined has no other form."""
         goal = self.forms[int(index)]
@@ -57,9 +62,9 @@ class Task:
         return formula
 
     def read_goal(self, text: str) -> Goal:
-        links = parse_comparisons(text, internal=True)
-        require(len(links) == 1 and links[0].names <= self.box.keys(), "it is not one comparison")
-        return Goal(folded(links[0].gap), links[0].sign)
+        goal, *more = _step_goals(text)
+        require(not more and goal.formula.names <= self.box.keys(), "it is not one comparison")
+        return goal
 
     def with_side(self, name: str, side: Span) -> "Task":
         return Task(self.forms, self.hypotheses, {**self.box, name: side}, self.bits)
@@ -89,9 +94,20 @@ def require(condition: object, failure: str) -> None:
         raise StepError(failure)
 
 
-@lru_cache(maxsize=2**11)
+@lru_cache(maxsize=2**12)
 def step_formula(text: str) -> Node:
     return folded(parse_formula(text, internal=True))
+
+
+def step_number(text: str) -> Fraction:
+    if not isinstance(number := step_formula(text), Number):
+        raise StepError("a split or an end of a range must be rational")
+    return number.value
+
+
+@lru_cache(maxsize=2**10)
+def _step_goals(text: str) -> list[Goal]:
+    return [Goal(folded(link.gap), link.sign) for link in parse_comparisons(text, internal=True)]
 
 
 def folded(formula: Node) -> Node:
@@ -108,11 +124,9 @@ def folded(formula: Node) -> Node:
 
 def bounds(formula: Node, side: Span) -> list[Goal]:
     """The goals that say that the formula lies between the ends."""
-    found = []
+    found, (low, high) = [], (">" if each else ">=" for each in (side.low_open, side.high_open))
     if isinstance(side.low, Fraction):
-        found.append(Goal(tree.subtract(formula, Number(side.low)), ">" if side.low_open else ">="))
+        found.append(Goal(tree.subtract(formula, Number(side.low)), low))
     if isinstance(side.high, Fraction):
-        found.append(
-            Goal(tree.subtract(Number(side.high), formula), ">" if side.high_open else ">=")
-        )
+        found.append(Goal(tree.subtract(Number(side.high), formula), high))
     return found

@@ -1,7 +1,5 @@
 """Rules that bring in a variable, or take one out. Together they change variables."""
 
-import math
-
 from verifybound.core.checker.box import Span
 from verifybound.core.checker.goals import Goal
 from verifybound.core.checker.rules.task import (
@@ -11,12 +9,11 @@ from verifybound.core.checker.rules.task import (
     bounds,
     folded,
     require,
-    step_formula,
+    step_number,
 )
 from verifybound.core.language import tree
 from verifybound.core.language.parser import is_variable_name
-from verifybound.core.language.tree import Name, Node, Number
-from verifybound.core.rigor.enclosure import End
+from verifybound.core.language.tree import Name, Node
 
 
 def let(
@@ -25,26 +22,23 @@ def let(
     """A new variable stands for a formula, which is defined and lies in the variable's range."""
     goal, meaning = task.form(form), task.read(text)
     require(is_variable_name(name) and name not in task.box, "the name is not a new one")
-    side = Span.of(_end(low), _end(high), opening == "(", closing == ")", integer=False)
+    first, last = (
+        float(end) if end in ("inf", "-inf") else step_number(end) for end in (low, high)
+    )
+    side = Span.of(first, last, opening == "(", closing == ")", integer=False)
     if side is None:
         raise StepError("the range is empty")
 
     def named(each: Goal) -> Goal:
-        formula = folded(each.formula)
-        formula = tree.rewrite(formula, lambda n: Name(name) if n == meaning else n, False)
-        return Goal(formula, each.sign)
+        return Goal(with_name(each.formula, meaning, name), each.sign)
 
     known = (*map(named, task.hypotheses), Goal(tree.subtract(Name(name), meaning), "=="))
     sides = map(task.with_goal, (Goal.defined(meaning), *bounds(meaning, side)))
     return *sides, task.with_goal(named(goal), known).with_side(name, side)
 
 
-def _end(text: str) -> End:
-    if text in ("inf", "-inf"):
-        return -math.inf if text == "-inf" else math.inf
-    if not isinstance(end := step_formula(text), Number):
-        raise StepError("the ends of the range must be rational")
-    return end.value
+def with_name(formula: Node, part: Node, name: str) -> Node:
+    return tree.rewrite(folded(formula), lambda n: Name(name) if n == part else n, False)
 
 
 def put(task: Task, form: str, name: str, text: str) -> Tasks:
