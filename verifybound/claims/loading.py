@@ -44,15 +44,15 @@ def load_claim(claim: ClaimLike, given: str | Iterable[str] = (), *, latex: bool
     found = _found(claim, latex)
     if latex:
         texts = (given,) if isinstance(given, str) else given
-        given = [_from_latex(text, found.words.functions) for text in texts]
+        given = [_from_latex(text, found.words.functions, found.variables) for text in texts]
     return found.given(given)
 
 
-def _from_latex(text: str, functions: Iterable[str] = ()) -> str:
+def _from_latex(text: str, functions: Iterable[str] = (), variables: Iterable[str] = ()) -> str:
     # Imported here so that other claims start fast.
     from verifybound.claims.latex.reader import from_latex
 
-    return from_latex(text, functions)
+    return from_latex(text, functions, variables)
 
 
 def _found(claim: ClaimLike, latex: bool) -> Claim:

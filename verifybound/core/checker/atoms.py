@@ -23,8 +23,6 @@ Factors = tuple[fmpq, Monomial]
 
 _MOST_COEFFICIENT_BITS = 2**17
 
-_text = lru_cache(maxsize=2**12)(formula_text)
-
 
 class TooLargeError(LimitError):
     """The expansion would be too long. Callers go on without it."""
@@ -184,10 +182,10 @@ class Atoms:
 
     def factors_in_order(self, term: Monomial) -> list[tuple[int, Exponent]]:
         """In an order that does not depend on the atoms' numbers."""
-        return sorted(term, key=lambda factor: _text(self.nodes[factor[0]]))
+        return sorted(term, key=lambda factor: formula_text(self.nodes[factor[0]]))
 
     def terms_in_order(self, polynomial: Polynomial) -> list[tuple[Monomial, fmpq]]:
-        texts = {atom: _text(self.nodes[atom]) for atom in poly.atoms_in(polynomial)}
+        texts = {atom: formula_text(self.nodes[atom]) for atom in poly.atoms_in(polynomial)}
         return sorted(polynomial.items(), key=lambda t: sorted([(texts[a], e) for a, e in t[0]]))
 
     def as_tree(self, polynomial: Polynomial) -> Node:
