@@ -20,9 +20,9 @@ from .audits.laplace import LaplaceAudit as LaplaceAudit
 from .audits.laplace import audit_laplace as audit_laplace
 from .audits.rdp import RdpAudit as RdpAudit
 from .audits.rdp import audit_rdp as audit_rdp
+from .audits.rdp import estimate_rdp as estimate_rdp
 from .audits.run import RunAudit as RunAudit
 from .audits.run import audit_run as audit_run
-from .audits.sampling.gaussian import estimate_rdp as estimate_rdp
 from .audits.sgld import SgldAudit as SgldAudit
 from .audits.sgld import audit_sgld as audit_sgld
 from .claims.check import check as check

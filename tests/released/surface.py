@@ -19,8 +19,6 @@ import tempfile
 import typing
 from pathlib import Path
 
-import typer
-
 from verifybound.cli import main
 
 MODULES = {
@@ -121,7 +119,7 @@ def _paths(value, path):
 
 def flags():
     """For each command, its flags with how many values each takes, and its places."""
-    return dict(_commands(typer.main.get_command(main._application(main.COMMANDS)), "verifybound"))
+    return dict(_commands(main._click_command(main.COMMANDS), "verifybound"))
 
 
 def _commands(command, name):

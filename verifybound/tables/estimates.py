@@ -128,7 +128,7 @@ def _divergences(
 def _divergence(options: Mapping[str, Any], point: Arguments) -> tuple[float, float, float]:
     """The value and its ends, as journals store them."""
     # Imported here, as below, so that a table without estimates never loads the kernel.
-    from verifybound.audits.sampling.gaussian import estimate_rdp
+    from verifybound.audits.rdp import estimate_rdp
 
     order, rate, noise = point
     (found,) = estimate_rdp(sample_rate=rate, noise_multiplier=noise, orders=[order], **options)
