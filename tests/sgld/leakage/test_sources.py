@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+from verifybound import leakage
 from verifybound.runtime.errors import InputError
 from verifybound.sgld.leakage import recipe
 from verifybound.sgld.leakage.dataset import MISSING
@@ -56,6 +57,46 @@ def test_a_damaged_uci_line_is_named(german_file, old, new, cause):
     german_file.write_text("\n".join(lines))
     with pytest.raises(InputError, match=cause):
         read(german_file)
+
+
+@pytest.mark.parametrize("form", [(";", "", ""), ("\t", "", "\t"), (",", '"', ",")])
+def test_uci_files_that_a_spreadsheet_has_saved(german_file, adult_file, form):
+    separator, quote, end = form
+    for path, old in ((german_file, " "), (adult_file, ", ")):
+        before = read(path)
+        rows = [line.split(old) for line in path.read_text().strip().split("\n")]
+        lines = [separator.join(quote + cell + quote for cell in row) + end for row in rows]
+        path.write_text("\n".join([*lines, separator * 14]))
+        after = read(path)
+        assert (after.name, list(after.labels)) == (before.name, list(before.labels))
+        for one, other in zip(before.features, after.features, strict=True):
+            assert (one.categories, list(one.values)) == (other.categories, list(other.values))
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "cause"),
+    [
+        ("39,own,no\n40,rent,yes\n41,own,no\n", None, "first row looks like data"),
+        ("39,own,no\n40,rent,yes\n41,own,no\n", "no", "first row looks like data"),
+        ("id,x,y\na,1,1\nb,2,0\nc,3,1\nTotal,6,2\n", "y", "row 5: 'Total' looks like a summary"),
+        ("```\ny,x\nno,1\nyes,2\n```\n", "y", "row 5: '```' looks like a note"),
+        ("y,x\nno,1\nyes,2\nSource: a bank\n", "y", "row 4: 'Source: a bank' looks like a note"),
+    ],
+)
+def test_a_row_that_is_no_example_does_not_become_one(table_file, text, label, cause):
+    with pytest.raises(InputError, match=cause):
+        read(table_file(text), label=label)
+
+
+def test_a_category_or_a_class_may_be_named_like_a_summary_or_its_column(table_file):
+    dataset = read(table_file("quality,spam\naverage,spam\ngood,ham\naverage,spam\n"), label="spam")
+    assert (dataset.classes, list(dataset.labels)) == (("ham", "spam"), [1, 0, 1])
+
+
+@pytest.mark.parametrize("name", ["hidden", "inverse_temperature"])
+def test_a_thousands_separator_is_no_list(german_file, name):
+    with pytest.raises(InputError, match="'1,024' is ambiguous"):
+        leakage(german_file, **{name: "1,024"})
 
 
 def test_missing_values_and_missing_labels(table_file):

@@ -1,20 +1,29 @@
 """Any table with a label column, as a data set."""
 
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
+from verifybound.inputs.numerals import is_numeral
 from verifybound.inputs.rows import Rows, read_rows
 from verifybound.runtime import limits
 from verifybound.runtime.errors import InputError, quoted
-from verifybound.sgld.leakage.columns import WEIGHTS, categorical_column, is_missing, typed_column
+from verifybound.sgld.leakage.columns import (
+    WEIGHTS,
+    categorical_column,
+    category,
+    is_missing,
+    typed_column,
+)
 from verifybound.sgld.leakage.dataset import MISSING, Column, Dataset
 from verifybound.sgld.leakage.recipe import ADULT
 
 _SHARES = (4, 3, 3)
+_NO_HEADER = "its first row looks like data, so put a row of column names above it"
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,8 @@ def table_dataset(name: str, every_row: Rows, options: TableOptions) -> Dataset:
     label = _label_index(every_row, options.label)
     rows = _labelled(every_row, label)
     classes = categorical_column(rows, label)
+    if category(classes.name) in (classes.categories or ()) and _may_lack_header(rows):
+        raise InputError(f"{rows.source}: {_NO_HEADER}")
     if not 2 <= len(classes.categories or ()) <= limits.CLASSES:
         raise InputError(
             f"{rows.source}: the label column {quoted(classes.name)} must have from 2 to "
@@ -76,16 +87,26 @@ def _label_index(rows: Rows, label: str | None) -> int:
         known = ", ".join(quoted(header, 30) for header in rows.headers[:20])
         raise InputError(
             f"{rows.source} has no label column {quoted(label or 'label')}: "
-            f"set label to one of {known}"
+            f"set label to one of {known}{f'; {_NO_HEADER}' * _may_lack_header(rows)}"
         )
     return index
 
 
+def _may_lack_header(rows: Rows) -> bool:
+    return any(map(is_numeral, rows.headers))
+
+
 def _labelled(rows: Rows, label: int) -> Rows:
-    """Without the rows that have no label, and refusing a header that comes again."""
+    """Without the rows that have no label, and refusing those that would make up a class."""
+    counts = Counter(rows.texts(label))
     for record, cells in enumerate(rows.records):
         if cells == rows.headers:
             raise InputError(f"{rows.place(record)}: the header comes again; remove it")
+        if counts[cells[label]] == 1 and not is_missing(cells[label]):
+            replace(rows, records=(cells,), lines=(rows.lines[record],)).refuse_summary()
+            if cells[1:] and sum(map(bool, cells)) == 1:
+                note = quoted(cells[label])
+                raise InputError(f"{rows.place(record)}: {note} looks like a note; remove the row")
     kept = [not is_missing(cell) for cell in rows.texts(label)]
     return replace(
         rows, records=tuple(compress(rows.records, kept)), lines=tuple(compress(rows.lines, kept))

@@ -14,12 +14,12 @@ from verifybound.sgld.leakage.tabular import TableOptions, table_dataset
 
 @dataclass(frozen=True)
 class Layout:
-    """`start` matches the beginning of a file. The label is the last column."""
+    """`start` matches the beginning of a file, with commas. The label is the last column."""
 
     name: str
     files: tuple[str, ...]
     start: re.Pattern[str]
-    separator: str | None
+    separator: str
     columns: str
     numeric: tuple[int, ...]
     labels: tuple[str, str]
@@ -32,8 +32,8 @@ class Layout:
 GERMAN = Layout(
     name="German Credit",
     files=("german.data",),
-    start=re.compile(r"\s*A1[1-4][ \t]+\S+[ \t]+A3[0-4][ \t]"),
-    separator=None,
+    start=re.compile(r"\s*A1[1-4][ ,]+[^\s,]+[ ,]+A3[0-4][ ,]"),
+    separator=r"[\s,]+",
     # The file has no header: these names shorten the descriptions that come with it.
     columns="checking-account duration credit-history purpose amount savings employment "
     "instalment-rate status-and-sex debtors residence property age other-plans housing credits "
@@ -46,7 +46,7 @@ GERMAN = Layout(
 ADULT = Layout(
     name="Adult",
     files=("adult.data", "adult.test"),
-    start=re.compile(r"\s*(?:\|.*\n\s*)?[\d?]+ *,(?:[^,\n]*,){13} *(?:<=|>)50K"),
+    start=re.compile(r"\s*(?:\|.*\n\s*)?[\d?.]+ *,(?:[^,\n]*,){13} *(?:<=|>)50K"),
     separator=",",
     columns="age workclass fnlwgt education education-num marital-status occupation relationship "
     "race sex capital-gain capital-loss hours-per-week native-country income",
@@ -59,11 +59,18 @@ ADULT = Layout(
 )
 LAYOUTS = (GERMAN, ADULT)
 
+_OPENING = 2**16
 _NUMBER_OR_MISSING = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,15})?|\?")
 
 
 def layout_of(text: str) -> Layout | None:
-    return next((layout for layout in LAYOUTS if layout.start.match(text)), None)
+    opening = _with_commas(text[:_OPENING])
+    return next((layout for layout in LAYOUTS if layout.start.match(opening)), None)
+
+
+def _with_commas(text: str) -> str:
+    """A spreadsheet may have saved it with quotes, and with semicolons or tabs."""
+    return re.sub(r"[,;]\t*|\t", ",", text.replace('"', ""))
 
 
 def companions(path: Path, layout: Layout) -> list[Path]:
@@ -97,12 +104,12 @@ def read_uci(texts: Mapping[Path, str], layout: Layout, options: TableOptions) -
 
 def _records(path: Path, content: str, layout: Layout) -> Iterator[tuple[str, ...]]:
     width = len(layout.columns.split())
-    for number, text in enumerate(content.split("\n"), 1):
+    for number, text in enumerate(_with_commas(content).split("\n"), 1):
         # adult.test opens with a comment, and ends each label with a full stop.
-        line = text.strip(" \t\x1a").removesuffix(".")
+        line = text.rstrip(" ,\x1a").lstrip().removesuffix(".")
         if not line or line.startswith("|"):
             continue
-        cells = tuple(cell.strip() for cell in line.split(layout.separator))
+        cells = tuple(cell.strip() for cell in re.split(layout.separator, line))
         place = f"{path}, line {number}"
         if len(cells) != width:
             raise InputError(f"{place}: {layout.name} has {width} values a line, not {len(cells)}")
