@@ -138,3 +138,19 @@ def test_a_false_bound_on_a_users_divergence_is_violated_and_one_in_a_sum_is_not
         verifybound.audit_claim(f"{call.format(1)} <= 0.45", samples=20_000).finding == "violated"
     )
     assert verifybound.audit_claim(f"sum({call.format('k')}, k, 1, 2) < 3").not_sampled == ("kl",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "expect((exp(x) - 1)/x, x, uniform(1e-20, 2e-20)) <= 0.5",
+        "expect(log(1 + exp(x)) - x, x, uniform(40, 50)) <= 1e-19",
+        "expect(x - 1e18, x, uniform(1e18, 1e18 + 1)) <= 0.1",
+        "expect(gamma(x), x, uniform(180, 181)) <= 0",
+    ],
+)
+def test_an_integrand_that_floats_get_wrong_is_not_sampled(text):
+    """Each claim is false. In floats three of the expectations are 0, and one overflows."""
+    audit = audit_claim(text, samples=2000)
+    assert audit.finding != "consistent"
+    assert audit.not_sampled == ("expect",)

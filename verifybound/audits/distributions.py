@@ -44,7 +44,10 @@ def estimate(node: Binder, evaluator: Evaluator, effort: Effort) -> Estimate | N
     found = (x for x in tree.walk(formula, False) if isinstance(x, Binder) and x not in given)
     totals = {total: Name(f"total {i}") for i, total in enumerate(dict.fromkeys(found))}
     each = effort.shared_by(len(totals))
-    sampled = [sample_total(total, evaluator, each) for total in totals]
+    try:
+        sampled = [sample_total(total, evaluator, each) for total in totals]
+    except OverflowError:
+        return None
     known = {name.name: x for name, x in zip(totals.values(), sampled, strict=True) if x}
     if len(known) < len(totals):
         return None

@@ -3,11 +3,12 @@
 The outcomes are cut into cells, each with certified bounds on the integrand. A cell is drawn in
 proportion to the room between them, and an outcome evenly within it, so every weight is in [0, 1].
 Only the cut tails, and the constants inside the integrand, are enclosed and not sampled.
+See proofs/monte-carlo/README.md, sections 7 and 8.
 """
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
 
@@ -24,6 +25,7 @@ from verifybound.core.language import tree
 from verifybound.core.language.parser import parse_formula
 from verifybound.core.language.printer import formula_text
 from verifybound.core.language.tree import Binder, Call, Name, Node, Number
+from verifybound.core.rigor import balls
 from verifybound.core.rigor.enclosure import End
 from verifybound.core.rigor.growth import Growth
 from verifybound.core.rigor.interval import ONE, REALS, ZERO, Interval
@@ -33,7 +35,11 @@ from verifybound.runtime.errors import LimitError
 
 _MOST_CUTS = 400
 _LARGEST = 1e300
-_ROUNDING = 1e-9
+# As shares of the room: the rounding that is always allowed for, and the most that can be.
+_ROUNDING, _MOST_ROUNDING = 1e-9, 1e-3
+# Where in each cell the floats are held against the certified integrand.
+_SPOTS = (0.2113248654051871, 0.7886751345948129)
+_SPOT_BITS = 256
 # A tail's width counts this much more than a cell's, as sampling does not narrow it.
 _WEIGHT_OF_A_TAIL = 2**16
 _IN_NUMPY = {
@@ -78,12 +84,12 @@ class OutcomeSampler:
         cell = np.minimum(np.searchsorted(so_far, chance), len(so_far) - 1)
         before = np.concatenate([[0.0], so_far])[cell]
         share = np.clip((chance - before) / (so_far[cell] - before), 2.0**-40, 1 - 2.0**-40)
-        weights = (self._heights(start[cell] + share * length[cell]) - floor[cell]) / room[cell]
+        weights = (self.heights(start[cell] + share * length[cell]) - floor[cell]) / room[cell]
         if not np.isfinite(weights).all():
             raise LimitError("a distribution's density is beyond the floats that an audit uses")
         return tally_of(np.clip(weights, 0, 1))
 
-    def _heights(self, outcomes: Floats) -> Floats:
+    def heights(self, outcomes: Floats) -> Floats:
         formula = parse_formula(self.integrand, internal=True)
         if not self.is_discrete:
             with np.errstate(all="ignore"):
@@ -103,7 +109,7 @@ class OutcomeSampler:
 
 
 def sample_total(node: Binder, evaluator: Evaluator, effort: Effort) -> Estimate | None:
-    """None if the integrand has no bounds to sample within, or a function that floats lack."""
+    """None if the integrand has no bounds to sample within, or if floats cannot compute it."""
     is_discrete = node.function == "sum"
     (_, low), (high, _) = (panels.limit_range(x, evaluator).ends() for x in node.arguments)
     if is_discrete:
@@ -117,15 +123,30 @@ def sample_total(node: Binder, evaluator: Evaluator, effort: Effort) -> Estimate
     rest = sum((cell.mass for cell in cells if not cell.heights), ZERO).enclosure()
     if any(max(-x.lower, x.upper) >= _LARGEST for x in (rest, *(h for _, h in sampled))):
         return None
-    rows = np.array([(c.low, c.high - c.low, h.lower, h.width) for c, h in sampled], dtype=float)
-    rows = rows[rows[:, 1] * rows[:, 3] > 0] if sampled else rows
-    if not len(rows):
+    sampled = [(c, h) for c, h in sampled if float(c.high - c.low) * float(h.width) > 0]
+    if not sampled:
         return None
+    rows = np.array([(c.low, c.high - c.low, h.lower, h.width) for c, h in sampled], dtype=float)
     rooms, base = rows[:, 1] * rows[:, 3], math.fsum(rows[:, 1] * rows[:, 2])
     table = np.column_stack([rows, np.cumsum(rooms) / rooms.sum()])
     least = base + float(rest.lower), base + float(rest.upper)
     sampler = OutcomeSampler(formula_text(integrand), is_discrete, table, float(rooms.sum()), least)
+    error = 16 * sum(_error(sampler, body, [cell for cell, _ in sampled], x) for x in _SPOTS)
+    if not error <= _MOST_ROUNDING * sampler.room:
+        return None
+    if error > _ROUNDING * sampler.room:
+        sampler = replace(sampler, least=(least[0] - error, least[1] + error))
     return sample(sampler, effort)[0][0]
+
+
+def _error(sampler: OutcomeSampler, body: panels.Body, cells: list[_Cell], share: float) -> float:
+    """What the floats' error adds to the total, if each cell has throughout that of one spot."""
+    starts, lengths = sampler.cells.T[:2]
+    spots = (cell.low + Fraction(share) * (cell.high - cell.low) for cell in cells)
+    with balls.precision(_SPOT_BITS), np.errstate(invalid="ignore"):
+        true = [body.on(x, x).attempt(body.formula)[0].ends() for x in spots]
+        errors = abs(np.array(true, float).T - sampler.heights(starts + share * lengths))
+    return float(errors.max(axis=0) @ lengths)
 
 
 def _cells(body: panels.Body, low: End, high: End) -> list[_Cell]:
