@@ -6,7 +6,7 @@
 [0.8, 1.0]
 """
 
-from verifybound.core.functions.own_pair import DistributionPair
+from verifybound.accounting.own_pair import DistributionPair
 from verifybound.core.privacy import events as _built_in
 from verifybound.core.privacy.events import *  # noqa: F403
 from verifybound.core.privacy.tree import Event

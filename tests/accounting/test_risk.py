@@ -92,3 +92,13 @@ def test_a_run_that_may_release_nothing_counts_for_less():
 def test_the_functions_of_a_run(formula, truth):
     assert verifybound.check(f"{formula} < {truth * 1.003}").verdict == "holds"
     assert verifybound.check(f"{formula} < {truth * 0.997}").verdict == "fails"
+
+
+@pytest.mark.parametrize("steps", [1, 2])
+def test_a_grid_that_is_exact_but_for_its_rounding(steps):
+    run = {"mechanism": "discrete-laplace", "noise_multiplier": 2, "sample_rate": 0.1}
+    laws = [brute.noisy(sums, "discrete-laplace", 2) for sums in ({0: 0.9, 1: 0.1}, {0: 1})]
+    variation = brute.hockey_stick(*laws, 0, steps)
+    advantage = verifybound.risk(**run, steps=steps).advantage
+    for found in (advantage, verifybound.delta(**run, steps=steps, epsilon=0)):
+        assert found.lower - 1e-15 <= variation <= found.upper + 1e-15

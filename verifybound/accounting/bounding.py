@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import Literal, NamedTuple
 
 from verifybound.accounting import orders
+from verifybound.accounting.one_step import growth_near
 from verifybound.accounting.refine import Goal, delta_search, epsilon_search
 from verifybound.core.privacy import renyi
 from verifybound.core.privacy.envelope import RenyiBound
@@ -66,9 +68,10 @@ def _larger_delta(delta: Real, share: Fraction) -> tuple[Real, Fraction]:
 
 
 EPSILON = Quantity(
-    tight.tight_epsilon,
+    partial(tight.tight_epsilon, propose=growth_near),
     epsilon_search,
-    tight.usual_epsilon_width,
+    # 0.1% or 0.002, whichever is more, less room to round the ends when printing.
+    lambda found: max(found.lower, Fraction(2)) * Fraction(19, 20_000),
     renyi.epsilon_up,
     lambda score: max(score, _NOUGHT),
     _larger_delta,
@@ -76,7 +79,7 @@ EPSILON = Quantity(
 DELTA = Quantity(
     tight.tight_delta,
     delta_search,
-    tight.usual_delta_width,
+    lambda found: found.upper * Fraction(19, 2000),
     renyi.log_delta_up,
     renyi.exp_up_to_one,
     lambda epsilon, share: (epsilon, share),

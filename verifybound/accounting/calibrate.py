@@ -71,13 +71,12 @@ def calibrate(*, epsilon: NumberLike, delta: NumberLike, **options: Any) -> Cali
 
 
 @overload
-@takes_a_run
 def calibrate(
     *, epsilon: NumberLike | Several, delta: NumberLike | Several, **options: Any
 ) -> Calibration | tuple[Calibration, ...]: ...
 
 
-@takes_a_run
+@takes_a_run  # type: ignore[misc]
 def calibrate(
     *,
     epsilon: NumberLike | Several,

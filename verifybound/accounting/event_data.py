@@ -5,8 +5,8 @@ from dataclasses import MISSING, fields
 from functools import cache
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
+from verifybound.accounting.own_pair import DistributionPair
 from verifybound.core.checker.numbers import NumberLike, read_integer, read_number
-from verifybound.core.functions.own_pair import DistributionPair
 from verifybound.core.language.parser import suggestion
 from verifybound.core.privacy.events import EVENTS, MECHANISMS, Stage
 from verifybound.core.privacy.tree import Event, Repeated

@@ -7,8 +7,9 @@ from fractions import Fraction
 from itertools import count
 from typing import NamedTuple
 
+from verifybound.core.privacy.loss.attempts import grouped
 from verifybound.core.privacy.mechanisms.sampled import Sampled
-from verifybound.core.privacy.pairs import Term
+from verifybound.core.privacy.pairs import Term, merged
 from verifybound.core.rigor.real import Real
 
 
@@ -52,6 +53,12 @@ class Groups:
         urgency = math.log(doubt) + 2 * (max(rates) - min(noises)) if doubt else -math.inf
         axis = spreads.index(max(spreads))
         heapq.heappush(self._heap, (-urgency, next(self._serial), axis, members))
+
+
+def at_most(terms: Sequence[Term], most: int) -> Sequence[list[Term]]:
+    """A more private run and a less private one, which are this one unless it has more terms."""
+    run = merged(terms)
+    return (run, run) if len(run) <= most else grouped(run, Groups(run).split(most))
 
 
 def _log(number: Real) -> float:

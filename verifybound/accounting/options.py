@@ -1,18 +1,14 @@
 """The keywords that describe a run, which `epsilon`, `calibrate`, `risk` and the rest share."""
 
-import functools
-import inspect
-from collections.abc import Callable, Mapping
-from typing import Any, ParamSpec, TypedDict, TypeVar
+from collections.abc import Mapping
+from typing import Any, TypedDict
 
 from verifybound.accounting.stages import Stages
 from verifybound.core.checker.numbers import NumberLike, read_integer
 from verifybound.core.privacy.events import Stage
+from verifybound.inputs.keywords import spelled_out
 from verifybound.runtime import limits
 from verifybound.runtime.paths import PathLike
-
-_Keywords = ParamSpec("_Keywords")
-_Result = TypeVar("_Result")
 
 
 class _StepOptions(TypedDict, total=False):
@@ -39,28 +35,7 @@ class RunOptions(_StepOptions, total=False):
 
 
 STEP_OPTIONS = tuple(_StepOptions.__annotations__)
-_DEFAULTS = {"accumulation": 1, "mechanism": Stage.mechanism}
-
-
-def takes_a_run(function: Callable[_Keywords, _Result]) -> Callable[_Keywords, _Result]:
-    """Spells out its last parameter, `**options: Unpack[RunOptions]`, and refuses other names."""
-    signature = inspect.signature(function)
-    *own, last = signature.parameters.values()
-    shared = (
-        inspect.Parameter(name, last.KEYWORD_ONLY, default=_DEFAULTS.get(name), annotation=hint)
-        for name, hint in RunOptions.__annotations__.items()
-    )
-    signature = signature.replace(parameters=[*own, *shared])
-
-    @functools.wraps(function)
-    def checked(*places: _Keywords.args, **keywords: _Keywords.kwargs) -> _Result:
-        if unknown := [name for name in keywords if name not in signature.parameters]:
-            name = function.__name__
-            raise TypeError(f"{name}() got an unexpected keyword argument {unknown[0]!r}")
-        return function(*places, **keywords)
-
-    checked.__signature__ = signature  # type: ignore[attr-defined]
-    return checked
+takes_a_run = spelled_out(RunOptions, accumulation=1, mechanism=Stage.mechanism)
 
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:

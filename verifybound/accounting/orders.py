@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 
-from verifybound.accounting.grouping import Groups
+from verifybound.accounting.grouping import at_most
 from verifybound.core.privacy.envelope import Envelope, RenyiBound
-from verifybound.core.privacy.loss.attempts import grouped
-from verifybound.core.privacy.pairs import Term, merged
-from verifybound.core.privacy.renyi import divergences_up, epsilon_up
+from verifybound.core.privacy.pairs import Term
+from verifybound.core.privacy.renyi import divergences_up, epsilon_up, quick_divergences
 from verifybound.core.rigor.balls import precision
 from verifybound.core.rigor.enclosure import End
 from verifybound.core.rigor.real import Real
@@ -19,8 +18,7 @@ from verifybound.runtime import limits
 Conversion = Callable[[Fraction, End], End]
 
 # More distinct stages than this are bounded in groups.
-MOST_SEPARATE_STAGES = 1000
-
+_MOST_APART = 1000
 _GROUPS_TO_SEARCH_WITH = 8
 _LEAST_LOG, _MOST_LOG = math.log(1e-9), math.log(limits.ORDER - 1)
 _LOG_TOLERANCE = 1e-4
@@ -32,16 +30,13 @@ _GOLDEN = (3 - math.sqrt(5)) / 2
 
 def least_bound(terms: Sequence[Term], convert: Conversion) -> tuple[End, Fraction | None]:
     """The least bound found, and its order if it is finite."""
-    run = merged(terms)
-    groups = Groups(run)
-    few, whole = (
-        run if len(run) <= most else grouped(run, groups.split(most))[1]
-        for most in (_GROUPS_TO_SEARCH_WITH, MOST_SEPARATE_STAGES)
-    )
+    few, whole = (at_most(terms, most)[1] for most in (_GROUPS_TO_SEARCH_WITH, _MOST_APART))
+    is_removal_worst = all(len(term.pair.worst_renyi) == 1 for term in few)
 
     @cache
     def rough(order: Fraction) -> End:
-        return convert(order, divergences_up(few, [order])[0])
+        quick = quick_divergences(few, [Real.of(order)], 14) if is_removal_worst else {}
+        return convert(order, quick[0].upper if quick else divergences_up(few, [order])[0])
 
     order = _order(_minimum(lambda place: rough(_order(place))))
     bound = convert(order, divergences_up(whole, [order])[0])
@@ -69,21 +64,19 @@ def _envelope(terms: tuple[Term, ...]) -> Envelope:
     top = math.log(last - 1)
     count = max(math.ceil((top + 7) / _ORDER_STEP), 50)
     tried = [_order(top - _ORDER_STEP * k) for k in range(count)]
-    lines = [
-        (
-            float(order - 1),
-            float(most),
-            (order - 1) * math.log1p(-1 / order) - math.log(order),
-            order,
-        )
+    # Each order bounds log δ by a line in ε.
+    slopes = {order: float(order - 1) for order in tried}
+    starts = {
+        order: slopes[order] * (float(most) + math.log1p(-1 / order)) - math.log(order)
         for order, most in zip(tried, divergences_up(terms, tried), strict=True)
         if most < 10**100
-    ]
+    }
+    lines = [(start, slopes[order], order) for order, start in starts.items()]
     points = []
     for step in range(_ENVELOPE_POINTS + 1):
         epsilon = float(far) * step / _ENVELOPE_POINTS
-        best = min(lines, key=lambda line: line[0] * (line[1] - epsilon) + line[2])
-        points.append((Fraction(epsilon), best[3]))
+        *_, best = min(lines, key=lambda line: line[0] - line[1] * epsilon)
+        points.append((Fraction(epsilon), best))
     return Envelope.of(terms, points)
 
 

@@ -8,10 +8,8 @@ from typing import Unpack
 
 from verifybound.accounting.options import RunOptions, given_options, takes_a_run
 from verifybound.accounting.recipe import Options, read_training
-from verifybound.accounting.run import Run
 from verifybound.accounting.stages import Training
 from verifybound.core.checker.numbers import NumberLike, read_digits, read_numbers
-from verifybound.core.privacy.events import Stage
 from verifybound.core.privacy.pairs import Direction
 from verifybound.core.privacy.renyi import divergences
 from verifybound.core.rigor.enclosure import DEFAULT_DIGITS, Enclosure
@@ -61,7 +59,19 @@ def rdp_of_options(
 ) -> RdpResult:
     given = given_options(arguments)
     is_long = given.keys() & {"steps", "epochs", "stages", "run"}
-    return _rdp(read_training(given if is_long else given | {"steps": 1}), orders, digits, reverse)
+    training = read_training(given if is_long else given | {"steps": 1})
+    asked, wanted, bounds = read_orders(orders), read_digits(digits), training.bounds
+    way: Direction = "add" if reverse else "remove"
+    if bounds.is_tight:
+        found = divergences(bounds.dominating, asked, way, wanted)
+    else:
+        attained = bounds.attained if bounds.share == 1 else ()
+        sides = (
+            divergences(t, asked, way, min(wanted, _DIGITS_APART))
+            for t in (attained, bounds.dominating)
+        )
+        found = tuple(map(bounds.enclosure, *sides))
+    return RdpResult(training, reverse, asked, found, wanted)
 
 
 def read_orders(orders: NumberLike | Iterable[NumberLike] | None) -> tuple[Real, ...]:
@@ -76,26 +86,3 @@ def read_orders(orders: NumberLike | Iterable[NumberLike] | None) -> tuple[Real,
         if 0 < min(top := Fraction(ends.upper), abs(top - 1)) < limits.ORDER_GAP:
             raise LimitError("an order is within the limit of 1e-100 of 0 or 1")
     return found
-
-
-def rdp_of_run(
-    run: Run, noise: Real, orders: Iterable[NumberLike], digits: NumberLike, reverse: bool
-) -> RdpResult:
-    return _rdp(Training((Stage(run.sample_rate, noise, run.steps),), run), orders, digits, reverse)
-
-
-def _rdp(
-    training: Training, orders: NumberLike | Iterable[NumberLike], digits: NumberLike, reverse: bool
-) -> RdpResult:
-    asked, wanted, bounds = read_orders(orders), read_digits(digits), training.bounds
-    way: Direction = "add" if reverse else "remove"
-    if bounds.is_tight:
-        found = divergences(bounds.dominating, asked, way, wanted)
-    else:
-        attained = bounds.attained if bounds.share == 1 else ()
-        sides = (
-            divergences(t, asked, way, min(wanted, _DIGITS_APART))
-            for t in (attained, bounds.dominating)
-        )
-        found = tuple(map(bounds.enclosure, *sides))
-    return RdpResult(training, reverse, asked, found, wanted)

@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from verifybound.accounting import options as _options
 from verifybound.accounting.event_data import Names, keys_of, read_event, read_mechanism, read_name
-from verifybound.accounting.options import STEP_OPTIONS
+from verifybound.accounting.options import STEP_OPTIONS, given_options
 from verifybound.accounting.run import SAMPLINGS, Run, read_run
 from verifybound.accounting.run_file import read_run_document
 from verifybound.accounting.stages import Training, read_stages
@@ -27,15 +26,9 @@ _FILLERS = ("sample_rate", "noise_multiplier", "mechanism")
 Options = Mapping[str, Any]
 
 
-def given_options(arguments: Options) -> dict[str, Any]:
-    """From all of a function's arguments."""
-    known = _options.RunOptions.__annotations__
-    return {k: v for k, v in arguments.items() if k in known and v != _options._DEFAULTS.get(k)}
-
-
 def read_training(arguments: Options) -> Training:
     """From the options alone, or from `stages` or a `run` file."""
-    given = _options.given_options(arguments)
+    given = given_options(arguments)
     if "stages" not in given and "run" not in given:
         recipe = read_recipe(given)
         return related((recipe.event(recipe.noise, recipe.run.steps),), recipe.run, given)

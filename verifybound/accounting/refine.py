@@ -8,9 +8,10 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
+from verifybound.accounting.grids import Grids
 from verifybound.accounting.grouping import Groups
 from verifybound.core.privacy.loss.attempts import Attempts, Search
-from verifybound.core.privacy.loss.tight import MOST_DELTA_BITS
+from verifybound.core.privacy.loss.tight import DELTA_BITS, MOST_DELTA_BITS
 from verifybound.core.privacy.pairs import Direction, Term
 from verifybound.core.rigor.doubles import kernel_allowed
 from verifybound.core.rigor.enclosure import Enclosure, End
@@ -20,7 +21,6 @@ Goal = Callable[[Enclosure], End]
 
 # In the units of joining.Work: about ten seconds.
 MOST_WORK = 12 * 10**8
-# A replay has no kernel, and must still reach the width that the kernel did on many stages.
 _MOST_SCALE_OF_A_REPLAY = 48
 # While less work than this is spent, this relative width is sought whatever the goal.
 _SPARE_WORK = 4 * 10**7
@@ -31,8 +31,6 @@ _MOST_FIRST_RESOLUTION = 100
 _FIRST_GROUPS = 16
 # Of a bracket's width. The rest is the gap between its sides, which falls as 1/groups.
 _GRIDS_SHARE = Fraction(1, 3)
-# The depths at which an unknown δ is looked for.
-_DELTA_BITS = (24, 72, 256)
 
 
 @dataclass
@@ -44,14 +42,13 @@ class Budget:
     def left(self) -> int:
         return MOST_WORK * self.scale - self.spent
 
+    def allow_for_a_replay(self, stages: int) -> None:
+        """It has no kernel, and must still reach the width that the kernel did on many stages."""
+        if not kernel_allowed():
+            self.scale = min(max(stages, 1), _MOST_SCALE_OF_A_REPLAY)
 
-@dataclass(frozen=True)
-class _Attempt:
-    resolution: int
-    found: Enclosure
 
-
-def any_width(found: Enclosure) -> End:
+def _any_width(found: Enclosure) -> End:
     """The goal that the first, coarse grid meets."""
     return math.inf
 
@@ -61,7 +58,7 @@ def epsilon_search(goal: Goal, spare_work: bool = True) -> Search:
     spent = 0 if spare_work else _SPARE_WORK
     # At the greatest depth one end stays open, and a finer grid would not close it.
     return lambda tries: refine(
-        tries, goal if tries.bits < MOST_DELTA_BITS else any_width, Budget(spent)
+        Grids(tries), goal if tries.bits < MOST_DELTA_BITS else _any_width, Budget(spent)
     )
 
 
@@ -70,38 +67,33 @@ def delta_search(goal: Goal) -> Search:
         def aim(found: Enclosure) -> End:
             return goal(found) if found.upper * 2**attempts.bits > 1 else math.inf
 
-        budget = Budget()
-        for attempts.bits in _DELTA_BITS:
-            refine(attempts, aim, budget)
-            found = attempts.found
-            if (
-                aim(found) < math.inf
-                or found.width <= goal(found)
-                or budget.left < 3 * budget.spent
-            ):
+        grids, budget = Grids(attempts), Budget()
+        for attempts.bits in DELTA_BITS:
+            refine(grids, aim, budget)
+            is_settled = aim(found := attempts.found) < math.inf or found.width <= goal(found)
+            if is_settled or budget.left < 3 * budget.spent:
                 break
 
     return search
 
 
-def refine(attempts: Attempts, goal: Goal, budget: Budget) -> None:
-    groups = Groups(attempts.terms)
-    if not kernel_allowed():
-        budget.scale = min(max(groups.size, 1), _MOST_SCALE_OF_A_REPLAY)
+def refine(grids: Grids, goal: Goal, budget: Budget) -> None:
+    attempts, groups = grids.attempts, Groups(grids.attempts.terms)
+    budget.allow_for_a_replay(groups.size)
     if groups.size <= 2 * _FIRST_GROUPS or not attempts.open:
-        _refine_grids(attempts, goal, budget)
+        _refine_grids(grids, goal, budget)
         return
-    sketch = _sketch(attempts, groups, budget)
+    sketch = _sketch(grids, groups, budget)
     count = _FIRST_GROUPS
     while attempts.open and (found := attempts.found).width > (needed := goal(found)):
         plan = sketch.plan(needed, budget.left) if sketch else None
         if plan is None or (plan.groups and plan.groups < 1.3 * count):
             return
         if not plan.groups:
-            _refine_grids(attempts, goal, budget, plan.resolution)
+            _refine_grids(grids, goal, budget, plan.resolution)
             return
         count, aim = plan.groups, partial(_share_of_goal, goal, needed)
-        _bracket(attempts, groups.split(count), aim, budget, plan.resolution)
+        _bracket(grids, groups.split(count), aim, budget, plan.resolution)
 
 
 def _share_of_goal(goal: Goal, needed: End, side: Enclosure) -> End:
@@ -109,14 +101,14 @@ def _share_of_goal(goal: Goal, needed: End, side: Enclosure) -> End:
 
 
 def _bracket(
-    attempts: Attempts, groups: list[list[int]], aim: Goal, budget: Budget, first: int
-) -> tuple[Attempts, Attempts]:
+    grids: Grids, groups: list[list[int]], aim: Goal, budget: Budget, first: int
+) -> list[Grids]:
     # Each side has half of what is left, so that neither starves the other.
     shares = [Budget(budget.spent + budget.left // 2, budget.scale) for _ in range(2)]
-    sides = attempts.bracket(groups)
+    sides = [Grids(side, grids.needs_integers) for side in grids.attempts.bracket(groups)]
     for side, share in zip(sides, shares, strict=True):
         _refine_grids(side, aim, share, first)
-    attempts.needs_integers |= any(side.needs_integers for side in sides)
+    grids.needs_integers |= any(side.needs_integers for side in sides)
     budget.spent += budget.left - sum(share.left for share in shares)
     return sides
 
@@ -134,21 +126,20 @@ class _Sketch:
 
     terms: Sequence[Term]
     grouped: int
-    side: Attempts
+    side: Grids
     gap: End
 
     def plan(self, needed: End, work: int) -> _Plan | None:
         """The cheapest way to that width, or else to the least that is affordable."""
-        width, steps = self.side.found.width, sum(term.steps for term in self.terms)
-        grid_excess, gap_excess = (_ratio(each, needed, 10**4) for each in (width, self.gap))
+        width, steps = self.side.attempts.found.width, sum(term.steps for term in self.terms)
+        grid_excess, gap_excess = (excess_of(each, needed, 10**4) for each in (width, self.gap))
         apart = _joins(term.steps for term in self.terms)
-        side_joins = _joins(term.steps for term in self.side.terms)
+        side_joins = _joins(term.steps for term in self.side.attempts.terms)
         while True:
             count = math.ceil(_FIRST_GROUPS * gap_excess / (0.95 - _GRIDS_SHARE))
             count = max(count, 2 * _FIRST_GROUPS)
-            sides = 2 * (
-                count * (1 + (steps // count).bit_length()) + len(self.terms) - self.grouped
-            )
+            ungrouped = len(self.terms) - self.grouped
+            sides = 2 * (count * (1 + (steps // count).bit_length()) + ungrouped)
             plans = {
                 _Plan(0, _resolution_for(grid_excess)): apart,
                 _Plan(count, _resolution_for(grid_excess / _GRIDS_SHARE)): sides,
@@ -164,12 +155,12 @@ class _Sketch:
             grid_excess, gap_excess = grid_excess / 1.25, gap_excess / 1.25
 
 
-def _sketch(attempts: Attempts, groups: Groups, budget: Budget) -> _Sketch | None:
-    first = groups.split(_FIRST_GROUPS)
-    safer, riskier = _bracket(attempts, first, any_width, budget, _FIRST_RESOLUTION)
-    low, high = safer.found.upper, riskier.found.upper
+def _sketch(grids: Grids, groups: Groups, budget: Budget) -> _Sketch | None:
+    first, terms = groups.split(_FIRST_GROUPS), grids.attempts.terms
+    safer, riskier = _bracket(grids, first, _any_width, budget, _FIRST_RESOLUTION)
+    low, high = safer.attempts.found.upper, riskier.attempts.found.upper
     gap = math.inf if math.inf in (low, high) else max(high - low, Fraction(0))
-    return _Sketch(attempts.terms, groups.size, riskier, gap) if riskier.likely_work(1) else None
+    return _Sketch(terms, groups.size, riskier, gap) if riskier.likely_work(1) else None
 
 
 def _joins(counts: Iterable[int]) -> int:
@@ -181,25 +172,20 @@ def _resolution_for(excess: float) -> int:
     return max(math.ceil(1.1 * _FIRST_RESOLUTION * math.sqrt(excess)), _FIRST_RESOLUTION)
 
 
-def _refine_grids(
-    attempts: Attempts, goal: Goal, budget: Budget, first: int = _FIRST_RESOLUTION
-) -> None:
+def _refine_grids(grids: Grids, goal: Goal, budget: Budget, first: int = _FIRST_RESOLUTION) -> None:
     """The leading direction starts at the resolution `first`, and any other at the coarsest."""
-    last: dict[Direction, _Attempt] = {}
+    attempts, last = grids.attempts, dict[Direction, tuple[int, Enclosure]]()
 
     def attempt(direction: Direction, resolution: int) -> bool:
-        could_use_doubles = not attempts.needs_integers
-        if not (outcome := attempts.attempt(direction, resolution, quick=True)):
-            return False
-        last[direction] = _Attempt(resolution, outcome[0])
-        budget.spent += outcome[1]
-        if not (could_use_doubles and attempts.needs_integers):
+        could_use_doubles = not grids.needs_integers
+        found, losses, work = grids.attempt(direction, resolution)
+        last[direction] = resolution, found
+        budget.spent += work.at(resolution)
+        if not (could_use_doubles and grids.needs_integers):
+            return losses is not None
+        if resolution > _FIRST_RESOLUTION and attempts.found.width <= goal(attempts.found):
             return True
-        found = attempts.found
-        if resolution > _FIRST_RESOLUTION and found.width <= goal(found):
-            return True
-        again = _affordable(attempts, _FIRST_RESOLUTION, resolution, budget.left)
-        return attempt(direction, again)
+        return attempt(direction, affordable(grids, _FIRST_RESOLUTION, resolution, budget.left))
 
     while untried := [way for way in attempts.open if way not in last]:
         if not attempt(untried[0], _FIRST_RESOLUTION if last else first):
@@ -207,37 +193,34 @@ def _refine_grids(
     while (ways := attempts.open) and (needed := goal(both := attempts.found)) < math.inf:
         # If the other direction is still in the running, it will want a share of the work.
         spare = min(_SPARE_WORK - budget.spent, budget.left) // len(ways)
-        before, known = last[ways[0]], attempts.known[ways[0]]
+        (before, found), known = last[ways[0]], attempts.known[ways[0]]
         resolution = max(
-            _affordable(attempts, before.resolution, _next_resolution(before, both, width), work)
+            affordable(grids, before, math.ceil(before * _finer_by(found, both, width)), work)
             for width, work in ((needed, budget.left), (both.lower * _WISHED_WIDTH, spare))
         )
-        if resolution < 1.3 * before.resolution:
+        if resolution < 1.3 * before or not attempt(ways[0], resolution):
             return
-        attempt(ways[0], resolution)
-        if resolution > 4 * before.resolution and attempts.known[ways[0]] == known:
+        if resolution > 4 * before and attempts.known[ways[0]] == known:
             return
 
 
-def _next_resolution(last: _Attempt, both: Enclosure, width: End) -> int:
-    """0 if none is needed. The width falls as its square."""
+def _finer_by(last: Enclosure, both: Enclosure, width: End) -> float:
+    """0 if no finer grid is needed. The width falls as the square of the resolution."""
     if both.width <= width:
         return 0
-    if last.found.is_finite:
+    if last.is_finite:
         # A direction that is not the larger need only be shown to stay below the other.
-        likely = last.found.upper - last.found.width / 4
-        width = max(width, 2 * (both.lower + width - likely))
-    return math.ceil(last.resolution * max(1.1 * math.sqrt(_ratio(last.found.width, width)), 1.4))
+        width = max(width, 2 * (both.lower + width - (last.upper - last.width / 4)))
+    return max(1.1 * math.sqrt(excess_of(last.width, width)), 1.4)
 
 
-def _affordable(attempts: Attempts, tried: int, wanted: int, work: int) -> int:
+def affordable(grids: Grids, tried: int, wanted: int, work: int) -> int:
     """The finest resolution up to `wanted` that is likely to fit in that much work."""
-    finer = range(tried + 1, wanted + 1)
-    return tried + bisect_right(finer, 0.9 * work, key=attempts.likely_work)
+    return tried + bisect_right(range(tried + 1, wanted + 1), 0.9 * work, key=grids.likely_work)
 
 
-def _ratio(width: End, wanted: End, most: int = 100) -> float:
+def excess_of(width: End, wanted: End, most: int = 100) -> float:
     """How many times too wide, as far as that can be trusted to predict the next try."""
     if width == math.inf:
-        return 100
+        return min(most, 100)
     return most if width >= most * wanted else float(width / wanted)

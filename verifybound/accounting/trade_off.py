@@ -3,17 +3,26 @@
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Literal, NamedTuple
 
-from verifybound.accounting import orders, refine
-from verifybound.accounting.grouping import Groups
-from verifybound.core.privacy.loss.attempts import UNKNOWN, Attempts, grouped, intersection
+from verifybound.accounting import orders
+from verifybound.accounting.grids import Grids
+from verifybound.accounting.grouping import at_most
+from verifybound.accounting.refine import Budget, affordable, excess_of
+from verifybound.core.privacy.loss.attempts import (
+    UNKNOWN,
+    Attempts,
+    depth_of,
+    intersection,
+    largest,
+)
 from verifybound.core.privacy.loss.curve import Curve
-from verifybound.core.privacy.loss.grid import Losses
+from verifybound.core.privacy.loss.reading import read_delta
 from verifybound.core.privacy.loss.tight import MOST_DELTA_BITS, directions, exposure
-from verifybound.core.privacy.pairs import Direction, Term, merged
+from verifybound.core.privacy.pairs import Direction, Term
 from verifybound.core.privacy.tree import Bounds
-from verifybound.core.rigor.balls import precision
+from verifybound.core.rigor.balls import arb, precision
 from verifybound.core.rigor.enclosure import Enclosure, End
 
 _FIRST_RESOLUTION = 8
@@ -39,10 +48,9 @@ class TradeOff:
     def __init__(self, bounds: Bounds, questions: Sequence[Question]):
         self._bounds, self._questions = bounds, questions
         least = min((question.at for question in questions if question.at), default=_ALL)
-        depth = least.denominator.bit_length() - least.numerator.bit_length()
-        bits = min(max(depth + 4, 30), MOST_DELTA_BITS)
-        most = _few(orders.with_laws(bounds.dominating))
-        fewest = most if bounds.is_tight else _few(bounds.attained)
+        bits = min(max(depth_of(least) + 4, 30), MOST_DELTA_BITS)
+        most = at_most(orders.with_laws(bounds.dominating), _MOST_SEPARATE_STEPS)
+        fewest = most if bounds.is_tight else at_most(bounds.attained, _MOST_SEPARATE_STEPS)
         self._above = _Side(most[1], _ALL, bits)
         is_one = bounds.is_tight and most[0] == most[1]
         self._below = self._above if is_one else _Side(fewest[0], bounds.share, bits)
@@ -56,14 +64,6 @@ class TradeOff:
         return self._bounds.enclosure(self._below.answer(question), self._above.answer(question))
 
 
-def _few(terms: Sequence[Term]) -> Sequence[list[Term]]:
-    """A more private run and a less private one, which are this one unless it is very varied."""
-    run = merged(terms)
-    if len(run) <= _MOST_SEPARATE_STEPS:
-        return run, run
-    return grouped(run, Groups(run).split(_MOST_SEPARATE_STEPS))
-
-
 class _Side:
     """One product of pairs. Each answer is the larger of its two directions'."""
 
@@ -71,19 +71,16 @@ class _Side:
         self._terms, self._share = terms, share
         self._curves: dict[Direction, Curve] = {}
         self._known: dict[tuple[Direction, Question], Enclosure] = {}
-        self._attempts = Attempts(
-            terms, self._keep, bits, dict.fromkeys(directions(terms), UNKNOWN)
+        # The advantage tells whether a grid's rounding shows.
+        advantage = partial(read_delta, epsilon=arb(0))
+        self._grids = Grids(
+            Attempts(terms, advantage, bits, dict.fromkeys(directions(terms), UNKNOWN))
         )
         with precision(128):
             self._exposed = {way: exposure(terms, way).lower * share for way in directions(terms)}
 
-    def _keep(self, losses: Losses) -> Enclosure:
-        self._latest = Curve(losses, self._share)
-        return UNKNOWN
-
     def answer(self, question: Question) -> Enclosure:
-        ways = [self._answer(way, question) for way in self._exposed]
-        return Enclosure(max(way.lower for way in ways), max(way.upper for way in ways))
+        return largest([self._answer(way, question) for way in self._exposed])
 
     def _answer(self, way: Direction, question: Question) -> Enclosure:
         (quantity, at), exposed, curve = question, self._exposed[way], self._curves.get(way)
@@ -104,40 +101,37 @@ class _Side:
     def refine(self, questions: Sequence[Question], goal: Goal) -> bool:
         if not self._terms or max(self._exposed.values()) == self._share:
             return True
-        resolution, ways, left = _FIRST_RESOLUTION, list(self._exposed), refine.MOST_WORK
-        while True:
-            work = 0
-            for way in ways:
-                if not (outcome := self._attempts.attempt(way, resolution)):
-                    return False
-                self._curves[way], work = self._latest, work + outcome[1]
-                self._known = {key: found for key, found in self._known.items() if key[0] != way}
+        resolution, ways, budget = _FIRST_RESOLUTION, list(self._exposed), Budget()
+        budget.allow_for_a_replay(len(self._terms))
+        while all(self._draw(way, resolution, budget) for way in ways):
             answers = {question: self.answer(question) for question in questions}
-            excess = {q: _ratio(found.width, goal(q, found)) for q, found in answers.items()}
-            if (worst := max(excess.values())) <= 1 or (self._share < 1 and resolution > 32):
+            wanted = {q: w for q, found in answers.items() if found.width > (w := goal(q, found))}
+            if not wanted or (self._share < 1 and resolution > 32):
                 return True
             ways = [
                 way
                 for way in self._exposed
-                if any(
-                    ratio > 1
-                    and self._answer(way, q).upper > answers[q].lower + goal(q, answers[q])
-                    for q, ratio in excess.items()
-                )
+                if any(self._answer(way, q).upper > answers[q].lower + wanted[q] for q in wanted)
             ]
-            left -= work
-            factor = min(max(1.15 * math.sqrt(worst), 1.5), 0.9 * left / work)
-            if (
-                factor < 1.3
-                or not ways
-                or (
-                    any(not found.is_finite and found.width for found in answers.values())
-                    and resolution > 64
-                )
-            ):
-                return False
-            resolution = math.ceil(resolution * factor)
+            is_unbounded = any(found.width == math.inf for found in answers.values())
+            if not ways or (is_unbounded and resolution > 64):
+                break
+            worst = max(excess_of(answers[q].width, width, 64) for q, width in wanted.items())
+            finer = math.ceil(resolution * max(1.15 * math.sqrt(worst), 1.5))
+            finer = affordable(self._grids, resolution, finer, budget.left // len(ways))
+            if finer < 1.3 * resolution:
+                break
+            resolution = finer
+        return False
 
-
-def _ratio(width: End, wanted: End) -> float:
-    return 0 if width <= wanted else 64 if width >= 64 * wanted else float(width / wanted)
+    def _draw(self, way: Direction, resolution: int, budget: Budget) -> bool:
+        """Whether that direction could be given a new curve."""
+        could_use_doubles = not self._grids.needs_integers
+        _, losses, work = self._grids.attempt(way, resolution)
+        budget.spent += work.at(resolution)
+        if could_use_doubles and self._grids.needs_integers:
+            return self._draw(way, resolution, budget)
+        if losses:
+            self._curves[way] = Curve(losses, self._share)
+            self._known = {key: found for key, found in self._known.items() if key[0] != way}
+        return losses is not None

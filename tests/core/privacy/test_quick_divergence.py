@@ -6,14 +6,21 @@ from fractions import Fraction
 
 import pytest
 
+from verifybound.core.privacy import renyi
+from verifybound.core.privacy.mechanisms.gaussian import Gaussian
+from verifybound.core.privacy.pairs import Term
 from verifybound.core.privacy.subsampled.point import divergences
-from verifybound.core.privacy.subsampled.quick import quick_divergences
 from verifybound.core.rigor.balls import fmpq, precision
 from verifybound.core.rigor.doubles import arb_alone, balls, intervals
 from verifybound.core.rigor.interval import Interval
+from verifybound.core.rigor.real import Real
 from verifybound.runtime.compiled import PATHS
 
 SETTINGS = int(os.environ.get("VERIFYBOUND_SWEEP", "4000")) // 200
+
+
+def quick_divergences(orders, rate, v, bits):
+    return intervals(balls(orders).divergences(balls([rate]), balls([v]), bits))
 
 
 def spread(draw, least, most):
@@ -83,13 +90,17 @@ def test_columns_are_taken_row_by_row():
         (2, "1/2", 10**6, 50),
         (2, "1/2", 10**200, 50),
         (2, "1e-400", 1, 50),
-        (2, "1/2", 1, 97),
     ],
 )
 def test_what_is_out_of_range_is_left_to_arb(order, rate, v, bits):
     assert quick_divergences([order], Fraction(rate), v, bits) == [None]
 
 
-def test_nothing_comes_of_it_where_arb_is_alone():
+def test_nothing_comes_of_it_past_its_bits_or_where_arb_is_alone():
+    half, orders = Real.of(Fraction(1, 2)), [Real.of(2), Real.of(3)]
+    terms = [Term(Gaussian(Real.of(1)).sampled(half), 1)]
+    assert len(renyi.quick_divergences(terms, orders, 12)) == 2
+    # That is 97 bits.
+    assert not renyi.quick_divergences(terms, orders, 26)
     with arb_alone():
-        assert quick_divergences([2, 3], Fraction(1, 2), 1, 50) == [None, None]
+        assert not renyi.quick_divergences(terms, orders, 12)

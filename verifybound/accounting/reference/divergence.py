@@ -3,7 +3,6 @@
 import functools
 import math
 import threading
-from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
@@ -15,8 +14,9 @@ Float = Any
 
 _GUARD_DIGITS = 8
 _LONGEST_SERIES = 5000
+# Differences above 2^-this are taken plainly, which cancels up to twice as many bits.
+_PLAIN_BITS, _CANCELLED_DIGITS = 30, 18
 _MOST_HALVINGS = 40
-_MOST_DIGITS_BY_GAUSS_LEGENDRE = 60
 
 _per_thread = threading.local()
 
@@ -65,7 +65,7 @@ def subsampled_gaussian_divergence(
     lost = _decades(power**2 * v) + _decades(v) + _decades(order)
     if 0 < power < 1:
         lost += _decades(1 / (1 - rate))
-    mp = _context(digits + _GUARD_DIGITS + lost)
+    mp = _context(digits + _GUARD_DIGITS + _CANCELLED_DIGITS + lost)
     if power.denominator == 1 and 2 <= power <= _LONGEST_SERIES:
         return mp.log1p(_series_excess(mp, int(power), rate, v)) / _float(mp, order - 1)
     scaled = _float(mp, order) * _Quadrature(mp, power, rate, v).integral(digits + 3)
@@ -91,33 +91,50 @@ class _Quadrature:
         self._p, self._p_less_one = _float(mp, power), _float(mp, power - 1)
         self._tau, self._rest = _float(mp, rate), _float(mp, 1 - rate)
         self._root_v = mp.sqrt(_float(mp, v))
+        self._middle, self._is_high = self._root_v / 2, 2 * power > 1
+        self._least_u = 2.0**-_PLAIN_BITS / (abs(self._p) + 2)
 
     def integral(self, digits: int) -> Float:
         mp = self._mp
         points = self._break_points(mp.sqrt(5 * digits) + 2)
         heights = [self._integrand(z) for z in points]
-        peak, tolerance = max(heights), mp.mpf(10) ** -digits
-        method = "gauss-legendre" if digits <= _MOST_DIGITS_BY_GAUSS_LEGENDRE else "tanh-sinh"
+        tolerance = max(heights) * mp.mpf(10) ** -digits
         pieces = [
-            _adaptive(mp, lambda z: self._integrand(z) / peak, ends, method, tolerance)
-            for ends, sides in zip(pairwise(points), pairwise(heights), strict=True)
-            if max(sides) > peak * tolerance / 10**4 or ends[1] - ends[0] <= 4
+            self._piece(low, high, digits, tolerance)
+            for (low, high), sides in zip(pairwise(points), pairwise(heights), strict=True)
+            if max(sides) > tolerance / 10**4 or high - low <= 4
         ]
-        return mp.fsum(pieces) * peak / mp.sqrt(2 * mp.pi)
+        return mp.fsum(pieces) / mp.sqrt(2 * mp.pi)
+
+    def _piece(self, low: Float, high: Float, digits: int, tolerance: Float) -> Float:
+        """Rules of twice the nodes in turn, each of which about squares the relative error."""
+        middle, reach, last = (low + high) / 2, (high - low) / 2, None
+        for degree in range(2, max(digits.bit_length(), 5) + 1):
+            nodes = _gauss_legendre(degree, digits)
+            value = reach * self._mp.fdot(
+                (self._integrand(middle + reach * x), w) for x, w in nodes
+            )
+            change = None if last is None else abs(value - last)
+            if change is not None and change**2 <= tolerance / 10**4 * max(value, change):
+                return value
+            last = value
+        if reach < 2**-_MOST_HALVINGS:
+            return last
+        halves = (low, middle), (middle, high)
+        return sum(self._piece(*half, digits, tolerance) for half in halves)
 
     def _integrand(self, z: Float) -> Float:
         mp, p, q = self._mp, self._p, self._p_less_one
-        log_x = (z - self._root_v / 2) * self._root_v
-        u = self._tau * _expm1(mp, log_x)
-        if abs(u) * (abs(p) + 2) < 0.01:
-            return mp.exp(-z * z / 2) * self._small_excess(u)
-        y = self._rest + self._tau * mp.exp(log_x)
+        log_x = (z - self._middle) * self._root_v
+        x, density = mp.exp(log_x), mp.exp(z * z / -2)
+        u = self._tau * (mp.expm1(log_x) if mp.mag(log_x) < -_PLAIN_BITS else x - 1)
+        if abs(u) < self._least_u:
+            return density * self._small_excess(u)
+        y = self._rest + self._tau * x
         log_y = mp.log(y)
-        if 2 * self._power > 1:
-            excess = (y * (_expm1(mp, q * log_y) / q if q else log_y) - u) / p
-        else:
-            excess = ((_expm1(mp, p * log_y) / p if p else log_y) - u) / q
-        return mp.exp(-z * z / 2) * excess
+        if self._is_high:
+            return density * (y * (_expm1(mp, q * log_y) / q if q else log_y) - u) / p
+        return density * ((_expm1(mp, p * log_y) / p if p else log_y) - u) / q
 
     def _small_excess(self, u: Float) -> Float:
         term = total = u * u / 2
@@ -131,7 +148,7 @@ class _Quadrature:
     def _break_points(self, reach: Float) -> list[Float]:
         """At and around every place where the integrand can peak."""
         root_v = self._root_v
-        centres = [0, root_v, 2 * root_v, *self._peaks()]
+        centres = [self._mp.zero, root_v, 2 * root_v, *self._peaks()]
         first, last = min(centres) - reach, max(centres) + reach
         kink = self._mp.log(self._rest / self._tau) / root_v + root_v / 2
         offsets = [
@@ -169,21 +186,11 @@ class _Quadrature:
 
 def _expm1(mp: Any, x: Float) -> Float:
     """mpmath's own is several times slower than exp, and only needed near zero."""
-    return mp.exp(x) - 1 if abs(x) > 0.01 else mp.expm1(x)
+    return mp.expm1(x) if mp.mag(x) < -_PLAIN_BITS else mp.exp(x) - 1
 
 
-def _adaptive(
-    mp: Any,
-    function: Callable[[Float], Float],
-    ends: tuple[Float, Float],
-    method: str,
-    tolerance: Float,
-    halvings: int = 0,
-) -> Float:
-    degree = 5 if method == "gauss-legendre" else None
-    value, error = mp.quad(function, ends, method=method, error=True, maxdegree=degree)
-    if error < tolerance / 1000 or halvings == _MOST_HALVINGS:
-        return value
-    middle = (ends[0] + ends[1]) / 2
-    halves = (ends[0], middle), (middle, ends[1])
-    return sum(_adaptive(mp, function, half, method, tolerance, halvings + 1) for half in halves)
+@functools.lru_cache(maxsize=64)
+def _gauss_legendre(degree: int, digits: int) -> list[tuple[Float, Float]]:
+    """3·2^(degree − 1) nodes in [−1, 1], with their weights."""
+    rule = mpmath.calculus.quadrature.GaussLegendre(mpmath.mp.clone())
+    return list(rule.calc_nodes(degree, 4 * digits))

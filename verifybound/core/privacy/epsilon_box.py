@@ -2,7 +2,10 @@
 
 Leakage rises with the rate and the steps, and falls with the noise: in each case the smaller side
 is a post-processing of the larger. Each function is monotone in its last parameters too, so two
-corners enclose it. Replay has no search to lean on, so the grids here follow a fixed rule.
+corners enclose it.
+
+A proof records only the precision of an enclosure, so what each precision gives must not change
+with the searches outside the core. The grids and probes here follow fixed rules instead.
 """
 
 import math
@@ -10,9 +13,10 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 
-from verifybound.core.privacy.loss.attempts import UNKNOWN, Attempts, Search
+from verifybound.core.privacy.loss.attempts import UNKNOWN, Attempts, Search, depth_of
 from verifybound.core.privacy.loss.curve import Curve
 from verifybound.core.privacy.loss.tight import (
+    DELTA_BITS,
     MOST_DELTA_BITS,
     directions,
     tight_delta,
@@ -30,7 +34,6 @@ from verifybound.runtime import limits
 
 _MOST_EFFORT = 5
 _MOST_WORK = 24 * 10**8
-_DELTA_BITS = (24, 72, 256)
 _MOST_NOISE_PROBES = 60
 
 # A corner's rate, steps and other parameters, and the working precision.
@@ -40,7 +43,7 @@ _Solver = Callable[..., Enclosure]
 def dpsgd_epsilon_over(
     rate: Interval, sigma: Interval, steps: Interval, delta: Interval
 ) -> Interval:
-    return _over(_remembered, rate, steps, (sigma, -1), (delta, -1))
+    return _over(_epsilon, rate, steps, (sigma, -1), (delta, -1))
 
 
 def dpsgd_rdp_epsilon_over(
@@ -93,16 +96,18 @@ def _search(bits: int, floor: Fraction = Fraction(0)) -> Search:
     effort = min((bits // 64).bit_length(), _MOST_EFFORT)
 
     def search(attempts: Attempts) -> None:
-        tried = {way: (5, attempts.attempt(way, 5)) for way in attempts.open}
+        tried = {way: attempts.attempt(way, 5).work for way in attempts.open}
         while effort and attempts.open and (found := attempts.found).is_finite:
             goal = max(found.lower, floor if effort == 1 and floor else found.upper / 2)
             excess = min(found.width * 1050 * 8 ** (effort - 1) / goal, 10**4)
-            resolution, last = tried[way := attempts.open[0]]
-            factor = min(max(1.1 * math.sqrt(excess), 1.4), _MOST_WORK / last[1]) if last else 0
+            last = tried[way := attempts.open[0]]
+            work = last.at(last.resolution)
+            factor = min(max(1.1 * math.sqrt(excess), 1.4), _MOST_WORK / work) if work else 0
             if excess <= 1 or factor < 1.4:
                 return
-            finer = math.ceil(resolution * factor)
-            tried[way] = finer, attempts.attempt(way, finer)
+            _, losses, tried[way] = attempts.attempt(way, math.ceil(last.resolution * factor))
+            if losses is None:
+                return
 
     return search
 
@@ -112,16 +117,14 @@ def _run(rate: Fraction, sigma: Fraction, steps: int) -> list[Term]:
 
 
 @lru_cache(maxsize=2**10)
-def _remembered(
-    rate: Fraction, sigma: Fraction, steps: int, delta: Fraction, bits: int
-) -> Enclosure:
+def _epsilon(rate: Fraction, sigma: Fraction, steps: int, delta: Fraction, bits: int) -> Enclosure:
     return tight_epsilon(_run(rate, sigma, steps), Real.of(delta), _search(bits, Fraction(1, 10)))
 
 
 @lru_cache(maxsize=2**10)
 def _delta(rate: Fraction, sigma: Fraction, steps: int, epsilon: Fraction, bits: int) -> Enclosure:
     def search(attempts: Attempts) -> None:
-        for attempts.bits in _DELTA_BITS:
+        for attempts.bits in DELTA_BITS:
             _search(0)(attempts)
             if attempts.found.upper * 2**attempts.bits > 1:
                 return _search(bits)(attempts)
@@ -137,7 +140,7 @@ def _tpr(rate: Fraction, sigma: Fraction, steps: int, fpr: Fraction, bits: int) 
         return Enclosure(fpr, fpr)
     if not sigma:
         return Enclosure(fpr, Fraction(1))
-    depth = min(fpr.denominator.bit_length() - fpr.numerator.bit_length() + 12, MOST_DELTA_BITS)
+    depth = min(depth_of(fpr) + 12, MOST_DELTA_BITS)
     known = dict.fromkeys(directions(run), Enclosure(fpr, Fraction(1)))
     attempts = Attempts(run, lambda losses: Curve(losses, Fraction(1)).tpr(fpr), depth, known)
     _search(bits)(attempts)
@@ -153,12 +156,12 @@ def _noise(rate: Fraction, epsilon: Fraction, steps: int, delta: Fraction, bits:
         nonlocal low, high
         sigma = Fraction(f"{math.exp(log_sigma):.12e}")
         with precision(max(bits, 64)):
-            found = _remembered(rate, sigma, steps, delta, effort_bits)
+            found = _epsilon(rate, sigma, steps, delta, effort_bits)
         low = max(low, sigma) if found.lower > epsilon else low
         high = min(high, sigma) if found.upper <= epsilon else high
         return found
 
-    if _remembered(rate, low, steps, delta, bits).upper <= epsilon:
+    if _epsilon(rate, low, steps, delta, bits).upper <= epsilon:
         return Enclosure(low, low)
     if not (delta and epsilon):
         return UNKNOWN

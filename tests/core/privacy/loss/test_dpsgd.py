@@ -21,7 +21,7 @@ def number(text):
 
 def at(rate, noise, steps, delta, effort):
     numbers = Fraction(rate), Fraction(noise), steps, Fraction(delta)
-    return epsilon_box._remembered.__wrapped__(*numbers, 32 << effort)
+    return epsilon_box._epsilon.__wrapped__(*numbers, 32 << effort)
 
 
 def test_each_effort_is_several_times_tighter():

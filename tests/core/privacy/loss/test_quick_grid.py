@@ -7,6 +7,7 @@ from fractions import Fraction
 import pytest
 
 from tests.float_modes import MODES, float_mode
+from verifybound.accounting.grids import Grids
 from verifybound.core.privacy.events import Stage
 from verifybound.core.privacy.loss.attempts import UNKNOWN, Attempts
 from verifybound.core.privacy.loss.grid import Composer
@@ -162,9 +163,9 @@ def test_doubles_give_way_where_their_rounding_or_range_would_show(stage, delta,
     def read(run):
         return read_epsilon(run, ball(Fraction(delta)))
 
-    attempts = Attempts(terms_of(stage), read, 70, {"remove": UNKNOWN})
-    first, _ = attempts.attempt("remove", 5, quick=True)
-    assert attempts.needs_integers == needs_integers
-    second, _ = attempts.attempt("remove", 5, quick=True)
+    grids = Grids(Attempts(terms_of(stage), read, 70, {"remove": UNKNOWN}))
+    first = grids.attempt("remove", 5).found
+    assert grids.needs_integers == needs_integers
+    second = grids.attempt("remove", 5).found
     assert first.overlaps(second)
     assert (second.width < first.width) == needs_integers

@@ -4,19 +4,20 @@ Take the grid's outcomes from the largest loss down. The kept masses trace a con
 no test passes, once the lost mass is added. The tests themselves trace points that are reached.
 """
 
-import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
+from statistics import NormalDist
 
 from verifybound.core.privacy.loss.grid import Losses
-from verifybound.core.privacy.loss.reading import lost_mass, tests_of
-from verifybound.core.rigor.balls import arb, ball, enclose, precision, working_bits
+from verifybound.core.privacy.loss.reading import tests_of
+from verifybound.core.rigor.balls import arb, ball, enclose, precision
 from verifybound.core.rigor.enclosure import Enclosure
 
 _ZERO, _ONE = arb(0), arb(1)
 _QUANTILE_BITS = 64
+_NORMAL = NormalDist()
 
 
 class Curve:
@@ -26,20 +27,20 @@ class Curve:
     """
 
     def __init__(self, run: Losses, share: Fraction):
-        self._bits, tests = working_bits(), [*tests_of(run)]
-        lost, weight = lost_mass(run), ball(share)
-        # Points (FPR, TPR), each rounded to its own safe side.
-        self._bounding = [(_ZERO, lost), *((q, p + lost) for p, q, _ in tests)]
-        self._bounding = [(q.lower().max(_ZERO), p.upper()) for q, p in self._bounding]
-        reached = [(_ZERO, run.exposed), *((q, p + run.exposed) for p, _, q in tests)]
-        self._reached = [((weight * q).upper(), (weight * p).lower()) for q, p in reached]
+        self._bits = run.bits
+        with precision(run.bits):
+            tests, weight = [(_ZERO, _ZERO, _ZERO), *tests_of(run)], ball(share)
+            # Points (FPR, TPR), each rounded to its own safe side.
+            self._bounding = [(q.lower().max(_ZERO), (p + run.lost).upper()) for p, q, _ in tests]
+            self._reached = [
+                ((weight * q).upper(), (weight * (p + run.exposed)).lower()) for p, _, q in tests
+            ]
 
     def tpr(self, fpr: Fraction) -> Enclosure:
         """The most that a test with at most that false-positive rate can find."""
         with precision(self._bits):
             rate = ball(fpr)
             lower = enclose(_height([*self._reached, (_ONE, _ONE)], rate.lower(), _ZERO)).lower
-            # Past its last corner the polygon is flat.
             upper = enclose(_height(self._bounding, rate.upper(), _ONE)).upper
         return Enclosure(max(lower, fpr), min(max(upper, fpr), Fraction(1)))
 
@@ -54,15 +55,11 @@ class Curve:
         """The least μ whose Gaussian δ(ε), plus the slack, covers this δ(ε) at every ε >= 0."""
         with precision(self._bits):
             spare = ball(slack)
-            lower, upper = (
-                [enclose(mu) for mu in _needs(points, spare)]
-                or [Enclosure(Fraction(0), Fraction(0))]
-                for points in (self._reached, self._bounding)
-            )
-        return Enclosure(
-            max(Fraction(0), *(mu.lower for mu in lower)),
-            max(Fraction(0), *(mu.upper for mu in upper)),
-        )
+            # Any one point gives a lower end, so floats pick the one that seems to need the most.
+            hardest = max(self._reached, key=lambda point: _rough_need(point[0], point[1] - spare))
+            lower = max(enclose(mu).lower for mu in _needs([hardest], spare))
+            upper = enclose(reduce(arb.max, map(arb.upper, _needs(self._bounding, spare)))).upper
+        return Enclosure(max(lower, Fraction(0)), max(upper, Fraction(0)))
 
 
 def _height(points: list[tuple[arb, arb]], rate: arb, beyond: arb) -> arb:
@@ -88,16 +85,22 @@ def _needs(points: list[tuple[arb, arb]], slack: arb) -> Iterator[arb]:
         if not p + q <= 1:
             farthest = farthest.max(p - q)
         if not p + q > 1:
-            yield (
-                _quantile(p) - _quantile(q)
-                if p + q <= 1
-                else (_quantile(p) - _quantile(q)).union(_ZERO)
-            )
+            need = _quantile(p) - _quantile(q)
+            yield need if p + q <= 1 else need.union(_ZERO)
     yield -2 * _quantile((1 - farthest) / 2)
 
 
+def _rough_need(q: arb, p: arb) -> float:
+    alarm, hit = float(q), float(p)
+    if alarm + hit > 1:
+        alarm, hit = (1 - hit + alarm) / 2, (1 + hit - alarm) / 2
+    return _rough_quantile(hit) - _rough_quantile(alarm)
+
+
+def _rough_quantile(chance: float) -> float:
+    return _NORMAL.inv_cdf(min(chance, 1 - 2**-53) if chance > 1e-300 else 1e-300)
+
+
 def _quantile(chance: arb) -> arb:
-    if chance.is_zero():
-        return arb(-math.inf)
     with precision(_QUANTILE_BITS):
         return -arb(2).sqrt() * (2 * chance).erfcinv()

@@ -14,7 +14,7 @@ make up the grid affects only the width, so all sizes here are free choices.
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from verifybound.core.privacy.loss.joining import (
@@ -29,12 +29,12 @@ from verifybound.core.privacy.loss.joining import (
     usable_variance,
 )
 from verifybound.core.privacy.loss.layers import Layer
-from verifybound.core.privacy.loss.weights import Weights
+from verifybound.core.privacy.loss.weights import Weights, floor_of
 from verifybound.core.privacy.pairs import Direction, Law, Pair, Term
 from verifybound.core.rigor.balls import arb, working_bits
 from verifybound.runtime.deadline import check_deadline
 
-_CHANCE = arb(0.5, 0.5)
+_ONE, _HALF, _CHANCE = arb(1), arb(0.5), arb(0.5, 0.5)
 _WORK_OF_A_CALL = 4000
 
 
@@ -44,12 +44,14 @@ class Losses:
 
     The mass lies in its ball, and the tilted weight is a bound from above, as is `lost`: the
     P-mass that is not kept. That includes `exposed`, the chance of an infinite loss.
+    `bits` is the precision to read it at.
     """
 
     outcomes: list[tuple[int, arb, arb]]
     spacing: arb
     lost: arb
     exposed: arb
+    bits: int = field(default_factory=working_bits)
 
 
 def exposed_mass(terms: Sequence[Term], direction: Direction) -> arb:
@@ -71,12 +73,9 @@ class Composer(Joiner[Layer]):
         for level, layer in layers.items():
             masses, tilted = layer.masses, layer.tilted
             unit, tilted_unit = arb(2) ** masses.exponent, arb(2) ** tilted.exponent
+            shift = level - finest
             outcomes += [
-                (
-                    (layer.start + i) << (level - finest),
-                    digit * unit,
-                    tilted.digits[i] * tilted_unit,
-                )
+                ((layer.start + i) << shift, digit * unit, tilted.digits[i] * tilted_unit)
                 for i, digit in enumerate(masses.digits.coeffs())
                 if digit
             ]
@@ -103,8 +102,8 @@ class Composer(Joiner[Layer]):
         points: defaultdict[int, Points] = defaultdict(dict)
         for cut, mass, weight in _rounded_cells(law, sorted(cuts), spacing, arb(2) ** -tail_bits):
             layer, index = points[cuts[cut]], cut >> (cuts[cut] - finest)
-            earlier = layer.get(index, (0, 0))
-            layer[index] = (mass + earlier[0], weight + earlier[1])
+            earlier = layer.get(index)
+            layer[index] = (mass + earlier[0], weight + earlier[1]) if earlier else (mass, weight)
         each = law.effort * (2500 + working_bits() ** 2 // 64)
         self.work.linear += (len(cuts) + len(landmarks) // 4) * each
         bits, layers = self._bits_for(1), dict[int, Layer]()
@@ -115,9 +114,9 @@ class Composer(Joiner[Layer]):
     def _cuts(self, landmarks: list[arb], mean: arb, finest: int, lumpy: bool) -> dict[int, int]:
         """Grid points near the landmarks, in units of the finest spacing, with their levels."""
         spacing = self._spacing(finest)
-        centre, cuts = _nearest(mean / spacing), {}
+        centre, cuts = floor_of(mean / spacing + _HALF), {}
         for number, loss in enumerate(landmarks):
-            place, level = _nearest(loss / spacing), finest
+            place, level = floor_of(loss / spacing + _HALF), finest
             while abs(place - centre) >> (level - finest) >= self._length // 2:
                 level = next_level(level)
             stride = 1 << (level - finest)
@@ -141,9 +140,10 @@ def _rounded_cells(
         if not (p > 0 and (q * high).is_finite()) or (p < negligible and high > 2 * low):
             continue
         # The chance u of going up solves (1 - u)/low + u/high = q/p, and lies in [0, 1].
-        up = (1 - low * q / p) / (1 - low / high)
-        up = up if up.is_finite() and up.rad() < 1 else _CHANCE
-        yield left, p * (1 - up), q * (1 - up) * low
+        up = (_ONE - low * q / p) / (_ONE - low / high)
+        up = up if up.is_finite() and up.rad() < _ONE else _CHANCE
+        down = _ONE - up
+        yield left, p * down, q * down * low
         yield right, p * up, q * up * high
 
 
@@ -152,8 +152,3 @@ def _layer_of(points: Points, bits: int) -> Layer:
     masses = Weights.of({index: mass for index, (mass, _) in points.items()}, start, bits, False)
     tilted = Weights.of({index: tilt for index, (_, tilt) in points.items()}, start, bits, True)
     return Layer(start, masses, tilted)
-
-
-def _nearest(value: arb) -> int:
-    mantissa, exponent = map(int, (value + 0.5).mid().man_exp())
-    return mantissa << exponent if exponent >= 0 else mantissa >> -exponent

@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Generic, TypeVar
 
+from verifybound.core.privacy.loss.layers import Layer
 from verifybound.core.privacy.loss.weights import binary_size
 from verifybound.core.privacy.pairs import Direction, Pair, Term
 from verifybound.core.rigor.balls import arb
+from verifybound.runtime.compiled._certified import DoubleLayer
 from verifybound.runtime.deadline import check_deadline
 
 # A unit of resolution buys one grid point across a deviation of the loss, and these many points
@@ -19,21 +21,7 @@ CUTS_PER_DEVIATION = 2
 _MOST_DEVIATIONS = 2**26
 
 
-class AnyLayer(Protocol):
-    """layers.Layer says what each operation means."""
-
-    @property
-    def start(self) -> int: ...
-    def __len__(self) -> int: ...
-    def convolved(self, other: Self) -> Self: ...
-    def plus(self, other: Self) -> Self: ...
-    def part(self, first: int, stop: int) -> Self: ...
-    def halved(self, stencil: Self) -> Self: ...
-    def rounded(self, bits: int) -> Self: ...
-    def middle(self) -> int: ...
-
-
-L = TypeVar("L", bound=AnyLayer)
+L = TypeVar("L", Layer, DoubleLayer)
 Factors = Sequence[tuple[L | None, L | None]]
 # The mass and the tilted weight at each place.
 Points = dict[int, tuple[arb, arb]]
@@ -59,6 +47,9 @@ class Work:
     fixed: int = 0
     linear: int = 0
     square: int = 0
+
+    def count_reading(self, outcomes: int) -> None:
+        self.linear += 400 * outcomes
 
     def at(self, resolution: int) -> int:
         finer = resolution / self.resolution

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from verifybound.core.privacy.loss.weights import Weights
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Layer:
     """Place i is the outcome "the loss was rounded to x = (start + i)·h in this layer".
 
@@ -32,16 +32,11 @@ class Layer:
         if other.start < self.start:
             return other.plus(self)
         offset = other.start - self.start
-        masses, tilted = (
-            self.masses.plus(other.masses, offset),
-            self.tilted.plus(other.tilted, offset),
-        )
-        return Layer(self.start, masses, tilted)
+        masses = self.masses.plus(other.masses, offset)
+        return Layer(self.start, masses, self.tilted.plus(other.tilted, offset))
 
     def part(self, first: int, stop: int) -> "Layer":
-        masses, tilted = (
-            weights.part(first, stop - first) for weights in (self.masses, self.tilted)
-        )
+        masses, tilted = self.masses.part(first, stop), self.tilted.part(first, stop)
         return Layer(self.start + first, masses, tilted)
 
     def halved(self, stencil: "Layer") -> "Layer":
@@ -54,9 +49,7 @@ class Layer:
     def rounded(self, bits: int) -> "Layer":
         """With masses in multiples of 2^-bits, and without the tails in which they vanish."""
         masses = self.masses.at(-bits)
-        first = bisect_left(
-            range(len(masses)), True, key=lambda i: bool(masses.digits.truncate(i + 1))
-        )
+        first = bisect_left(range(1, len(masses) + 1), 1, key=masses.length_below)
         kept = Layer(self.start, masses, self.tilted).part(first, len(masses))
         tilted = kept.tilted.at(kept.tilted.exponent + kept.tilted.bits - masses.bits - 1)
         return Layer(kept.start, kept.masses, tilted)

@@ -4,12 +4,13 @@ At growth g the best test is "P/Q is above g", so δ = exposed + P − g·Q. Eve
 that e^ε >= (exposed + P − δ)/Q.
 """
 
+from collections.abc import Callable
+
 from verifybound.core.privacy.pairs import Law
 from verifybound.core.rigor.balls import arb, working_bits
 
-_MOST_DOUBLINGS = 400
-_BISECTIONS = 24
-_MOST_NEWTON_STEPS = 60
+# From a law, its exposure and δ, to a growth near e^ε.
+Proposer = Callable[[Law, arb, arb], arb]
 
 
 def delta_of(law: Law, exposed: arb, growth: arb) -> arb:
@@ -22,27 +23,17 @@ def delta_of(law: Law, exposed: arb, growth: arb) -> arb:
     return ends[0].union(ends[1])
 
 
-def epsilon_of(law: Law, exposed: arb, delta: arb) -> arb:
-    def is_enough(epsilon: arb) -> bool:
-        return delta_of(law, exposed, epsilon.exp().mid()) <= delta
+def growth_shown(law: Law, exposed: arb, delta: arb, probe: arb) -> arb:
+    """At most e^ε, by the best test at the growth `probe`."""
+    tails = law.above(probe)
+    shown = tails and ((exposed + tails[0] - delta) / tails[1]).lower()
+    return shown if shown is not None and shown > 1 else arb(1)
 
-    low, high = arb(0), arb(2) ** -8
-    if is_enough(low):
-        return low
-    for _ in range(_MOST_DOUBLINGS):
-        if is_enough(high):
-            break
-        low, high = high, 2 * high
-    for _ in range(_BISECTIONS + max(int(high.log().mid().floor().unique_fmpz() or 0), 0) * 2):
-        middle = ((low + high) / 2).mid()
-        low, high = (low, middle) if is_enough(middle) else (middle, high)
-    least, probe = arb(1), (low + (high - low) * 2**-20).exp().mid()
-    for _ in range(_MOST_NEWTON_STEPS):
-        tails = law.above(probe)
-        shown = tails and ((exposed + tails[0] - delta) / tails[1]).lower()
-        if shown is None or not shown > least:
-            break
-        least = probe = shown
+
+def epsilon_of(law: Law, exposed: arb, delta: arb, propose: Proposer) -> arb:
+    if delta_of(law, exposed, arb(1)) <= delta:
+        return arb(0)
+    least = growth_shown(law, exposed, delta, propose(law, exposed, delta))
     for slack in (working_bits() - 24, working_bits() * 3 // 4, working_bits() // 3, 24):
         most = (least * (1 + arb(2) ** -slack)).upper()
         if delta_of(law, exposed, most) <= delta:

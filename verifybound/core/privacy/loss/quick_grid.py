@@ -12,7 +12,6 @@ from fractions import Fraction
 from verifybound.core.privacy.loss.grid import Composer, Losses, exposed_mass, kept_mass
 from verifybound.core.privacy.loss.joining import (
     CUTS_PER_DEVIATION,
-    POINTS_PER_LAYER,
     Factors,
     Grid,
     Joiner,
@@ -26,16 +25,12 @@ from verifybound.core.privacy.loss.weights import Weights
 from verifybound.core.privacy.mechanisms.quick_gaussian import QuickLaw
 from verifybound.core.privacy.pairs import Direction, Pair, Term
 from verifybound.core.rigor.balls import arb
-from verifybound.core.rigor.doubles import balls, intervals, kernel_allowed
+from verifybound.core.rigor.doubles import balls, intervals
 from verifybound.runtime.compiled import kernel_level
 from verifybound.runtime.compiled._certified import Cuts, DoubleLayer
 
 # The kernel holds no mass below 2^-450.
-_MOST_BITS = 430
-_MOST_ROUNDINGS = 2**42
-# Longer layers multiply faster as integer polynomials, unless there are many cells to save on.
-_MOST_RESOLUTION = 400
-_MANY_TERMS = 16
+MOST_MASS_BITS = 430
 
 _WORK_OF_A_STEP, _WORK_OF_A_CUT = 12_000, 40
 _WORK_OF_A_CALL = 1000
@@ -49,17 +44,6 @@ class _Grid(Grid[DoubleLayer]):
     """The exact masses sum to at least `kept`."""
 
     kept: arb
-
-
-def suits_doubles(terms: Sequence[Term], resolution: int, bits: int) -> bool:
-    """Whether they would be faster, and could hold the masses that matter."""
-    roundings = sum(term.steps for term in terms) * POINTS_PER_LAYER * resolution
-    return (
-        kernel_allowed()
-        and bits + roundings.bit_length() <= _MOST_BITS
-        and roundings <= _MOST_ROUNDINGS
-        and (resolution <= _MOST_RESOLUTION or len(terms) > _MANY_TERMS)
-    )
 
 
 class QuickComposer(Joiner[DoubleLayer]):
@@ -144,13 +128,12 @@ class QuickComposer(Joiner[DoubleLayer]):
 
     def _stencil(self, points: Points) -> DoubleLayer:
         masses, tilted = ([_double(points[i][side]) for i in (-1, 0, 1)] for side in (0, 1))
-        return DoubleLayer(-1, masses, tilted, 4, self._path).rounded(_MOST_BITS)
+        return DoubleLayer(-1, masses, tilted, 4, self._path).rounded(MOST_MASS_BITS)
 
     def _count_product(self, factors: Factors[DoubleLayer], product: DoubleLayer) -> None:
         self.work.fixed += 3 * _WORK_OF_A_CALL
-        self.work.square += (
-            sum(len(x) * len(y) for x, y in factors if x and y) // _PRODUCTS_PER_WORK
-        )
+        products = sum(len(x) * len(y) for x, y in factors if x and y)
+        self.work.square += products // _PRODUCTS_PER_WORK
 
     def _count_halving(self, layer: DoubleLayer, bits: int) -> None:
         self.work.fixed += _WORK_OF_A_CALL // 2

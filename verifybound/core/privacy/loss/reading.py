@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from operator import itemgetter
 
 from verifybound.core.privacy.loss.grid import Losses
 from verifybound.core.rigor.balls import arb, enclose
@@ -19,13 +20,13 @@ def read_delta(run: Losses, epsilon: arb) -> Enclosure:
         lower = lower.max((run.exposed + p - growth * most_q).lower())
     return Enclosure(
         max(enclose(lower).lower, Fraction(0)),
-        min(enclose(upper + lost_mass(run)).upper, Fraction(1)),
+        min(enclose(upper + run.lost).upper, Fraction(1)),
     )
 
 
 def read_epsilon(run: Losses, delta: arb) -> Enclosure:
     """p - e^ε q <= δ must hold for every test, so e^ε is the largest (p - δ)/q, or 1."""
-    spare = delta - lost_mass(run)
+    spare = delta - run.lost
     lower = upper = _ONE
     for p, least_q, most_q in tests_of(run):
         if not p < spare:
@@ -37,11 +38,6 @@ def read_epsilon(run: Losses, delta: arb) -> Enclosure:
     )
 
 
-def lost_mass(run: Losses) -> arb:
-    """The P-mass that no layer holds. It counts in full, as if its loss were +∞."""
-    return run.lost
-
-
 def tests_of(run: Losses) -> Iterator[tuple[arb, arb, arb]]:
     """Takes in outcomes from the largest loss down, which passes through every event X >= t.
 
@@ -49,8 +45,8 @@ def tests_of(run: Losses) -> Iterator[tuple[arb, arb, arb]]:
     upper bound on the event's true Q-mass.
     """
     p = least_q = most_q = _ZERO
-    for place, mass, tilted in sorted(run.outcomes, key=lambda found: found[0], reverse=True):
-        discount = (-place * run.spacing).exp()
+    for place, mass, tilted in sorted(run.outcomes, key=itemgetter(0), reverse=True):
+        discount = (run.spacing * -place).exp()
         p += mass
         least_q += mass * discount
         most_q += tilted * discount

@@ -7,12 +7,14 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import partial
 
 from verifybound.core.privacy.loss import one_step
 from verifybound.core.privacy.loss.attempts import (
     UNKNOWN,
     Attempts,
     Search,
+    depth_of,
     intersection,
     magnitude,
 )
@@ -25,7 +27,8 @@ from verifybound.core.rigor.real import Real
 
 # Grids resolve a given δ, or 1 - δ, down to 2^-this.
 MOST_DELTA_BITS = 1024
-_FIRST_DELTA_BITS = 24
+# The depths at which an unknown δ is looked for.
+DELTA_BITS = (24, 72, 256)
 _MOST_GUARD_BITS = 4096
 _LONGEST_EXACT_BITS = 2**16
 
@@ -39,12 +42,10 @@ def usual_epsilon_width(found: Enclosure) -> End:
     return max(found.lower, Fraction(2)) * Fraction(19, 20_000)
 
 
-def usual_delta_width(found: Enclosure) -> End:
-    return found.upper * Fraction(19, 2000)
-
-
-def tight_epsilon(terms: Iterable[Term], delta: Real, search: Search) -> Enclosure:
-    """For 0 <= δ <= 1."""
+def tight_epsilon(
+    terms: Iterable[Term], delta: Real, search: Search, propose: one_step.Proposer | None = None
+) -> Enclosure:
+    """For 0 <= δ <= 1. With `propose`, one step needs no grid even if it has no closed form."""
     run, given = merged(terms), delta.enclosure(working_bits())
     if _most_variation(run) <= given.lower:
         return _ZERO
@@ -57,13 +58,14 @@ def tight_epsilon(terms: Iterable[Term], delta: Real, search: Search) -> Enclosu
         pure = _largest_loss(run, way) if exposed.upper <= given.lower else UNKNOWN
         known[way] = pure if exposed.lower == given.upper else Enclosure(_NOUGHT, pure.upper)
         spare = min(spare, given.lower - exposed.upper) if exposed.upper < given.lower else spare
-    least = min(Fraction(spare), Fraction(1 - given.lower))
-    bits = max(least.denominator.bit_length() - least.numerator.bit_length(), 0) + 1
+    bits = max(depth_of(min(Fraction(spare), Fraction(1 - given.lower))), 0) + 1
     if _is_one_step(run) and given.upper:
         with precision(_guarded_bits(run) + min(bits, _MOST_GUARD_BITS)):
             if (value := run[0].pair.one_step_epsilon(delta.ball())).is_finite():
                 return intersection(enclose(value), UNKNOWN)
-            _narrow(run[0].pair, known, one_step.epsilon_of, delta.ball())
+            if propose:
+                solve = partial(one_step.epsilon_of, propose=propose)
+                _narrow(run[0].pair, known, solve, delta.ball())
     attempts = Attempts(
         run, lambda losses: read_epsilon(losses, delta.ball()), min(bits, MOST_DELTA_BITS), known
     )
@@ -80,7 +82,7 @@ def tight_delta(terms: Iterable[Term], epsilon: Real, search: Search) -> Enclosu
         is_past = exposed.lower == 1 or _largest_loss(run, way).upper <= given.lower
         known[way] = exposed if is_past else Enclosure(exposed.lower, most)
     attempts = Attempts(
-        run, lambda losses: read_delta(losses, epsilon.ball()), _FIRST_DELTA_BITS, known
+        run, lambda losses: read_delta(losses, epsilon.ball()), DELTA_BITS[0], known
     )
     if _is_one_step(run):
         with precision(_guarded_bits(run)):

@@ -6,11 +6,12 @@ operation is monotone, so a bound on each input is a bound, the same way, on the
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 
 from verifybound.core.rigor.balls import arb, fmpz, fmpz_poly
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Weights:
     """Weight i is at most digits[i]·2^exponent if `upward`, and otherwise at least that."""
 
@@ -21,14 +22,11 @@ class Weights:
     @staticmethod
     def of(values: Mapping[int, arb], start: int, bits: int, upward: bool) -> "Weights":
         """From a finite ball around weight `index - start`, for each that is not zero."""
-        exponent = max(map(binary_size, values.values())) - bits
-        scale = arb(2) ** -exponent
-        digits = [fmpz(0)] * (max(values) - start + 1)
+        exponent = binary_size(reduce(arb.max, map(arb.abs_upper, values.values()))) - bits
+        scale, end = arb(2) ** -exponent, arb.upper if upward else arb.lower
+        digits = [0] * (max(values) - start + 1)
         for index, value in values.items():
-            scaled = value * scale
-            digits[index - start] = (
-                whole_part(scaled.upper() if upward else scaled.lower()) + upward
-            )
+            digits[index - start] = max(floor_of(end(value * scale)), 0) + upward
         return Weights(fmpz_poly(digits), exponent, upward)
 
     def __len__(self) -> int:
@@ -47,9 +45,11 @@ class Weights:
         digits = self.at(exponent).digits + other.at(exponent).digits.left_shift(offset)
         return Weights(digits, exponent, self.upward)
 
-    def part(self, first: int, length: int) -> "Weights":
-        digits = self.digits.right_shift(first).truncate(length)
-        return Weights(digits, self.exponent, self.upward)
+    def length_below(self, stop: int) -> int:
+        return int(self.digits.truncate(stop).length())
+
+    def part(self, first: int, stop: int) -> "Weights":
+        return Weights(self.digits.truncate(stop).right_shift(first), self.exponent, self.upward)
 
     def every_other(self, first: int) -> "Weights":
         return Weights(fmpz_poly(self.digits.coeffs()[first::2]), self.exponent, self.upward)
@@ -64,12 +64,12 @@ class Weights:
         return Weights(digits, exponent, self.upward)
 
 
-def whole_part(point: arb) -> fmpz:
-    """The floor of a finite ball of radius zero, or 0 if that is more."""
-    if not point >= 1:
-        return fmpz(0)
-    mantissa, exponent = point.man_exp()
-    return mantissa << int(exponent) if exponent >= 0 else mantissa >> int(-exponent)
+def floor_of(value: arb) -> int:
+    """Of a finite ball's midpoint."""
+    mantissa, exponent = value.mid().man_exp()
+    # Shifting by more than its length changes nothing, and a minute ball's exponent is huge.
+    shift = max(int(exponent), -mantissa.bit_length())
+    return int(mantissa) << shift if shift >= 0 else int(mantissa) >> -shift
 
 
 def binary_size(value: arb) -> int:

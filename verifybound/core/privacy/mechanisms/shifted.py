@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from verifybound.core.privacy.derived import derived
+from verifybound.core.privacy.loss.weights import floor_of
 from verifybound.core.privacy.mechanisms.additive import Additive, Shifts, moved
 from verifybound.core.privacy.pairs import Direction, Law, Pair, Tails
 from verifybound.core.rigor import elementary
@@ -144,12 +145,12 @@ class _ShiftedLaw(Law):
         stride = (scale.min(self._high - self._low) / per_scale).mid()
         stride = stride.floor().max(_ONE) if self._shape.lattice else stride
         steps: set[int] = set()
-        first, last = (_whole(end / stride) for end in (self._low, self._high))
+        first, last = (floor_of(end / stride) for end in (self._low, self._high))
         for centre, chance in self._p:
             if not chance < least:
                 depth = bits + min(math.ceil(float(chance.log().mid()) / math.log(2)), 0)
-                reach = _whole(scale * self._shape.reach(max(depth, 1)) / stride) + 2
-                middle = _whole(centre / stride)
+                reach = floor_of(scale * self._shape.reach(max(depth, 1)) / stride) + 2
+                middle = floor_of(centre / stride)
                 steps.update(range(max(middle - reach, first), min(middle + reach, last + 1) + 1))
         return [(stride * step).max(self._low).min(self._high).mid() for step in sorted(steps)]
 
@@ -163,9 +164,3 @@ class _ShiftedLaw(Law):
         mean = sum((mass * loss for mass, loss in points), _ZERO).mid()
         squares = (abs(mass) * (loss - mean) * (loss - mean) for mass, loss in points)
         return mean, sum(squares, _ZERO).mid()
-
-
-def _whole(value: arb) -> int:
-    """The floor of the midpoint."""
-    mantissa, exponent = map(int, value.mid().man_exp())
-    return mantissa << exponent if exponent >= 0 else mantissa >> -exponent

@@ -23,16 +23,6 @@ GUARD_BITS = 30
 _MOST_LEVELS_BY_QUADRATURE = 200_000
 
 
-def quick_divergences(
-    orders: Sequence[Number], rate: Number, v: Number, bits: int
-) -> list[Interval | None]:
-    """Each has about that many bits, or fewer if it is minute. None where only Arb will do."""
-    if bits > MOST_BITS or not kernel_allowed():
-        return [None] * len(orders)
-    each = balls(orders)
-    return intervals(each.divergences(balls([rate], each), balls([v], each), bits))
-
-
 def sums_in_kernel() -> bool:
     """Whether the kernel is allowed, and can serve at the working precision."""
     return kernel_allowed() and working_bits() - GUARD_BITS <= MOST_BITS - 12

@@ -16,15 +16,10 @@ the end term over exp(ch) − 1.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, repeat
+from operator import mul
 
-from verifybound.core.rigor.balls import (
-    arb,
-    arb_mat,
-    fmpq,
-    log2_size,
-    plus_minus,
-    precision,
-)
+from verifybound.core.rigor.balls import arb, arb_mat, fmpq, log2_size, plus_minus, precision
 from verifybound.runtime.deadline import check_deadline
 
 _NODES_AT_ONCE = 512
@@ -79,14 +74,23 @@ class _Integrand:
         self._unsampled = arb(1 - rate)
         self._sampled_at_zero = arb(rate) * arb(-v / 2).exp()
 
-    def _logs(self, index: int) -> tuple[arb, arb]:
+    def _logs(self, indices: range) -> list[tuple[arb, arb]]:
         """log y and −z²/2."""
-        z = self._step * index
-        y = self._unsampled + self._sampled_at_zero * (z * self._root_v).exp()
-        return y.log(), z * z / -2
+        check_deadline()
+        stride, half_square = self._step * self._root_v, self._step * self._step / -2
+        first = self._sampled_at_zero * (stride * indices[0]).exp()
+        sampled = accumulate(repeat(stride.exp()), mul, initial=first)
+        nodes = zip(indices, sampled, strict=False)
+        return [((self._unsampled + part).log(), half_square * (j * j)) for j, part in nodes]
 
     def sums(self, powers: Sequence[fmpq]) -> list[arb]:
         """Powers share work as y^p = y^⌊p⌋·y^(p − ⌊p⌋): a matrix product gives every pair."""
+        indices = range(self._grid.first, self._grid.last + 1)
+        starts = range(0, len(indices), _NODES_AT_ONCE)
+        blocks = (self._logs(indices[start : start + _NODES_AT_ONCE]) for start in starts)
+        if len(powers) == 1:
+            p = arb(powers[0])
+            return [sum(((p * y + weight).exp() for logs in blocks for y, weight in logs), arb(0))]
         wholes: dict[int, int] = {}
         parts: dict[tuple[int, int], int] = {}
         cells = []
@@ -96,10 +100,7 @@ class _Integrand:
             cells.append((row, parts.setdefault((rest, int(power.q)), len(parts))))
         whole_balls, part_balls = [arb(k) for k in wholes], [arb(fmpq(*f)) for f in parts]
         totals = arb_mat(len(wholes), len(parts))
-        indices = range(self._grid.first, self._grid.last + 1)
-        for start in range(0, len(indices), _NODES_AT_ONCE):
-            check_deadline()
-            logs = [self._logs(index) for index in indices[start : start + _NODES_AT_ONCE]]
+        for logs in blocks:
             left = [(k * log_y + weight).exp() for k in whole_balls for log_y, weight in logs]
             right = [(f * log_y).exp() for log_y, _ in logs for f in part_balls]
             totals += arb_mat(len(wholes), len(logs), left) * arb_mat(len(logs), len(parts), right)
@@ -108,7 +109,8 @@ class _Integrand:
     def errors(self, powers: Sequence[fmpq]) -> list[arb]:
         """Balls that contain each power's two cut tails."""
         first, last, zero = self._grid.first, self._grid.last, fmpq(0)
-        (left_log, left_weight), (right_log, right_weight) = self._logs(first), self._logs(last)
+        ends = (self._logs(range(end, end + 1))[0] for end in (first, last))
+        (left_log, left_weight), (right_log, right_weight) = ends
         sampled_share = 1 - self._unsampled / left_log.exp()
         left_decay = -first * self._step + min(*powers, zero) * self._root_v * sampled_share
         right_decay = last * self._step - max(*powers, zero) * self._root_v
