@@ -124,3 +124,10 @@ def test_a_thousands_separator_is_not_two_tokens():
 
 def test_the_limit_on_columns_is_the_one_that_the_kernel_assumes():
     assert limits.MATRIX_COLUMNS == MOST_COLUMNS
+
+
+@pytest.mark.parametrize(("last", "is_noted"), [("Total,4,1.5", True), ("total,0.5,1", False)])
+def test_a_row_of_totals_is_noted(tmp_path, last, is_noted):
+    (tmp_path / "e.csv").write_text(f"word,x0,x1\na,1.5,2\nb,2.5,-0.5\n{last}\n")
+    notes = load_embeddings(tmp_path / "e.csv").notes()
+    assert any("sums the others" in note for note in notes) == is_noted

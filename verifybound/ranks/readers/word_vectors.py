@@ -31,6 +31,7 @@ from verifybound.runtime.errors import InputError, quoted
 
 _VALUES_PER_BATCH = 2**17
 _BYTES_LOOKED_AT = 2**16
+_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.I)
 _SIZES = re.compile(r"([0-9]{1,18}) ([0-9]{1,18})")
 
 
@@ -91,12 +92,19 @@ def _read(lines: Iterator[Line], path: Path) -> WordVectors:
     if sizes and len(words) != int(sizes[1]):
         cause = "truncated" if len(words) < int(sizes[1]) else "too long"
         raise InputError(f"{path} is {cause}: its header has {sizes[1]} words, not {len(words)}")
+    if len(words) > 2 and _TOTAL.fullmatch(words[-1]) and _ends_in_sums(matrix):
+        notes.append(f"the last row, {quoted(words[-1])}, sums the others but counts as a token")
     sized = f'the line "{len(words)} {columns}"' if first.text else 'a header such as "word,0,1"'
     if not header.labels if header else not sizes and _are_values(words, sized, path):
         if slip := [word for word in words if not NUMBER.fullmatch(word)]:
             raise InputError(f"{path} has {quoted(slip[0])} where a finite number should be")
         return WordVectors(np.column_stack([np.array(words, float), matrix]), None, tuple(notes))
     return _with_words(matrix, [word.encode("utf-8", "surrogateescape") for word in words], notes)
+
+
+def _ends_in_sums(matrix: Doubles) -> bool:
+    with np.errstate(all="ignore"):
+        return np.allclose(matrix[:-1].sum(axis=0), matrix[-1], rtol=0.01, atol=0.01)
 
 
 def _with_words(matrix: Floats, raw: list[bytes], notes: list[str]) -> WordVectors:
