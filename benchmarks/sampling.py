@@ -21,7 +21,8 @@ from functools import partial
 import numpy as np
 from timing import best_times, meets
 
-from verifybound.audits.sampling.gaussian import estimate_rdp, plan_gaussian
+from verifybound.audits.rdp import estimate_rdp
+from verifybound.audits.sampling.gaussian import plan_gaussian
 from verifybound.runtime.compiled import kernel_path
 
 THREADS = 2

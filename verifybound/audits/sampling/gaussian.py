@@ -1,21 +1,16 @@
 """The Rényi divergence of the Poisson-subsampled Gaussian, by sampling its noise."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
-from typing import Unpack
 
 import numpy as np
 
-from verifybound.accounting.rdp import read_orders
-from verifybound.audits.options import SamplingOptions, nearby, read_effort, takes_sampling
 from verifybound.audits.sampling.effort import Effort
 from verifybound.audits.sampling.envelope import Rate
 from verifybound.audits.sampling.proposal import Proposal, build_proposal
 from verifybound.audits.sampling.runner import Draws, Ends, Tally, exact_zeros, sample
 from verifybound.audits.sampling.terms import Terms, divergences, kernel_terms
-from verifybound.core.checker.numbers import NumberLike, read_integer, read_number
 from verifybound.estimates.concentration import Floats
 from verifybound.estimates.estimate import Estimate
 from verifybound.runtime import limits
@@ -50,35 +45,6 @@ class GaussianSampler:
     def ends(self, tally: Tally, risk: float) -> Ends:
         value, low, high = divergences(self.terms, self.proposal.ranges, tally, risk, self.ceilings)
         return value * self.steps, low * self.steps, high * self.steps
-
-
-@takes_sampling
-def estimate_rdp(
-    *,
-    sample_rate: NumberLike = 1,
-    noise_multiplier: NumberLike,
-    orders: NumberLike | Iterable[NumberLike],
-    steps: NumberLike = 1,
-    reverse: bool = False,
-    **sampling: Unpack[SamplingOptions],
-) -> tuple[Estimate, ...]:
-    """One Estimate an order of what `rdp` encloses, from shared samples and without its series.
-
-    Each interval has the stated confidence. With `precision`, such as 0.01, sampling stops once
-    both ends of every interval are within that share of its estimate, or else at `samples`.
-
-    >>> (found,) = verifybound.estimate_rdp(sample_rate=0.01, noise_multiplier=1, orders=16)
-    >>> round(found.value, 2), 3.08785 in found
-    (3.09, True)
-    """
-    return sample_gaussian(
-        nearby(read_number(sample_rate, "sample_rate", within="[0,1]")),
-        nearby(read_number(noise_multiplier, "noise_multiplier", within="(0,inf)")),
-        tuple(map(nearby, read_orders(orders))),
-        read_effort(sampling, USUAL_SAMPLES),
-        steps=read_integer(steps, "steps", least=0, most=limits.STEPS),
-        reverse=reverse,
-    )
 
 
 def sample_gaussian(

@@ -10,7 +10,7 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -58,7 +58,7 @@ _IN_MATH = {
 _IN_FLOATS = {*_IN_NUMPY, *_IN_MATH, "piecewise", "_cases"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Cell:
     """`mass` contains its integral. With no `heights` it is not sampled."""
 
@@ -66,6 +66,14 @@ class _Cell:
     high: End
     mass: Interval
     heights: Interval | None = None
+
+    @cached_property
+    def looseness(self) -> float:
+        return float(self.mass.width()) * (1 if self.heights else _WEIGHT_OF_A_TAIL)
+
+    @cached_property
+    def size(self) -> float:
+        return float(abs(self.mass).low) if self.mass.is_bounded else 0
 
 
 @dataclass(frozen=True)
@@ -150,19 +158,15 @@ def _error(sampler: OutcomeSampler, body: panels.Body, cells: list[_Cell], share
 
 
 def _cells(body: panels.Body, low: End, high: End) -> list[_Cell]:
-    def looseness(cell: _Cell) -> float:
-        return float(cell.mass.width()) * (1 if cell.heights else _WEIGHT_OF_A_TAIL)
-
     cells = [_cell(body, *ends) for ends in body.first_panels(low, high)]
     for _ in range(_MOST_CUTS if cells else 0):
-        worst = max(cells, key=looseness)
+        worst = max(cells, key=lambda cell: cell.looseness)
         is_rough = body.node.function == "sum" or not worst.mass.is_bounded
         if (point := panels.cut(worst.low, worst.high, is_rough)) is None:
             break
         cells.remove(worst)
         cells += _cell(body, worst.low, point), _cell(body, point, worst.high)
-        size = sum(float(abs(cell.mass).low) for cell in cells if cell.mass.is_bounded)
-        if 4 * sum(map(looseness, cells)) <= size:
+        if 4 * sum(cell.looseness for cell in cells) <= sum(cell.size for cell in cells):
             break
     return cells
 
