@@ -11,14 +11,13 @@ from verifybound.accounting.bounding import EPSILON, Found, Method, enclosed, fr
 from verifybound.accounting.epsilon import (
     Several,
     delta_notes,
-    leans_on_renyi,
     one_or_several,
     read_method,
     read_several,
 )
 from verifybound.accounting.options import STEP_OPTIONS, RunOptions, given_options, takes_a_run
 from verifybound.accounting.recipe import read_recipe, related, with_run_file
-from verifybound.accounting.results import assumptions_of
+from verifybound.accounting.results import Certified, assumptions_of
 from verifybound.accounting.stages import Training, read_stages
 from verifybound.core.checker.numbers import NumberLike, read_integer, read_number
 from verifybound.core.privacy.pairs import ALWAYS, NEVER
@@ -26,7 +25,6 @@ from verifybound.core.rigor.balls import bits_for, precision
 from verifybound.core.rigor.enclosure import Enclosure, End, decimal_up, float_up
 from verifybound.core.rigor.real import Real
 from verifybound.runtime import limits
-from verifybound.runtime.display import Displayed
 from verifybound.runtime.errors import InputError
 
 # In `stages` or a run file, this name stands for the noise multiplier that is to be found.
@@ -38,7 +36,7 @@ _DECADES = (1, 2, 4, 8, 16, 32, 64, 128)
 
 
 @dataclass(frozen=True)
-class Calibration(Displayed):
+class Calibration(Certified):
     """A `noise_multiplier` and `steps` that meet a target. `epsilon` encloses the whole run's ε."""
 
     _headline = ("noise_multiplier", "steps", "epsilon")
@@ -57,13 +55,6 @@ class Calibration(Displayed):
     def noise_multiplier_float(self) -> float:
         """Rounded up."""
         return float_up(read_number(self.noise_multiplier, "noise_multiplier").enclosure().upper)
-
-    @property
-    def certificate(self) -> dict[str, object]:
-        """What `recheck` replays: that this run meets the target."""
-        from verifybound.accounting.certificate import certificate_of
-
-        return certificate_of([self])
 
 
 @overload
@@ -213,7 +204,7 @@ def _calibrated(judge: _Judge, digits: int) -> Calibration:
         judge.delta,
         judge.method,
         training,
-        assumptions_of(training, judge.method, bool(order) or leans_on_renyi(training)),
+        assumptions_of(training, judge.method, order),
         (_NOT_LEAST,) * (found.width > 2 * EPSILON.usual_width(found) and judge.method == "tight")
         + training.notes
         + delta_notes(judge.delta.enclosure(), training),

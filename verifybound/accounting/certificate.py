@@ -5,7 +5,8 @@ the run again, in ball arithmetic alone, until its own enclosure lies within the
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -13,9 +14,9 @@ from typing import Any
 from verifybound.accounting import bounding
 from verifybound.accounting.bounding import Method, Verdict, until_clear_of, verdict_on
 from verifybound.accounting.calibrate import Calibration
-from verifybound.accounting.epsilon import WHY_WIDE, leans_on_renyi, read_method
+from verifybound.accounting.epsilon import WHY_WIDE, read_method
 from verifybound.accounting.recipe import read_training
-from verifybound.accounting.results import Accounted, EpsilonResult, assumptions_of
+from verifybound.accounting.results import DeltaResult, EpsilonResult, assumptions_of
 from verifybound.accounting.risk import RiskResult
 from verifybound.accounting.run import read_rational
 from verifybound.accounting.run_file import run_document
@@ -24,6 +25,7 @@ from verifybound.accounting.trade_off import Question, TradeOff
 from verifybound.core.checker.certificate import CertificateError
 from verifybound.core.checker.numbers import read_number
 from verifybound.core.language.toml import require_version
+from verifybound.core.privacy.loss.attempts import intersection
 from verifybound.core.privacy.pairs import NoTheoremError
 from verifybound.core.rigor.balls import bits_for, precision
 from verifybound.core.rigor.doubles import arb_alone
@@ -37,7 +39,7 @@ from verifybound.runtime.progress import Progress, no_progress
 FORMAT = "verifybound-accounting"
 VERSION = 1
 
-_DIGITS = 8
+_DIGITS, _BITS = 8, bits_for(34)
 _TINY = Fraction(1, 10**1000)
 _QUANTITIES = {"epsilon": bounding.EPSILON, "delta": bounding.DELTA}
 # The range of each quantity's `at`.
@@ -87,38 +89,31 @@ class AccountingReplay(Displayed):
         return self.verdict in (None, "holds")
 
 
-def certificate_of(results: Iterable[Accounted | Calibration | RiskResult]) -> dict[str, object]:
+def certificate_of(results: Iterable[Any]) -> dict[str, object]:
     runs: dict[Training, list[dict[str, object]]] = {}
     for result in results:
         runs.setdefault(result.training, []).extend(
             _written(statement, WHY_WIDE in result.notes) for statement in _statements(result)
         )
-    return {
-        "format": FORMAT,
-        "version": VERSION,
-        "runs": [
-            {"run": run_document(training), "statements": statements}
-            for training, statements in runs.items()
-        ],
-    }
+    entries = [{"run": run_document(run), "statements": stated} for run, stated in runs.items()]
+    return {"format": FORMAT, "version": VERSION, "runs": entries}
 
 
-def _statements(result: Any) -> Iterator[Statement]:
+def _statements(result: EpsilonResult | DeltaResult | Calibration | RiskResult) -> list[Statement]:
     if isinstance(result, RiskResult):
-        yield from (Statement("tpr", rate.fpr, rate.tpr) for rate in result.results)
-        yield Statement("advantage", Real.of(0), result.advantage)
-        yield Statement("mu", result.slack, result.mu)
-    elif isinstance(result, Calibration):
-        yield Statement(
-            "epsilon", result.delta, result.epsilon, result.method, result.target, "holds"
-        )
-    else:
-        name, at = (
-            ("epsilon", result.delta)
-            if isinstance(result, EpsilonResult)
-            else ("delta", result.epsilon)
-        )
-        yield Statement(name, at, result.enclosure, result.method, result.claim, result.verdict)
+        return [
+            *(Statement("tpr", rate.fpr, rate.tpr) for rate in result.results),
+            Statement("advantage", Real.of(0), result.advantage),
+            Statement("mu", result.slack, result.mu),
+        ]
+    judged: tuple[Real | None, Verdict | None] = (
+        (result.target, "holds")
+        if isinstance(result, Calibration)
+        else (result.claim, result.verdict)
+    )
+    if isinstance(result, DeltaResult):
+        return [Statement("delta", result.epsilon, result.delta, result.method, *judged)]
+    return [Statement("epsilon", result.delta, result.epsilon, result.method, *judged)]
 
 
 def _written(statement: Statement, is_wide: bool) -> dict[str, object]:
@@ -155,11 +150,10 @@ def replay_accounting(
         runs = []
         for done, entry in enumerate(entries):
             progress(done, len(entries))
-            training = read_training(
-                {"run": _table(_table(entry, {"run", "statements"}).get("run"))}
-            )
+            run = _table(_table(entry, {"run", "statements"}).get("run"))
+            training, stated = read_training({"run": run}), _list(entry.get("statements"))
             with arb_alone():
-                runs.append(_replayed(training, [*map(_read, _list(entry.get("statements")))]))
+                runs.append(_replayed(training, [*map(_read, stated)]))
     except InputError as error:
         raise CertificateError(str(error)) from error
     return AccountingReplay(tuple(runs))
@@ -205,8 +199,7 @@ def _replayed(training: Training, statements: list[Statement]) -> ReplayedRun:
         else:
             at = read_rational(statement.at, "at", "[0,1]")
             risks.append((Question(statement.quantity, at), statement))  # type: ignore[arg-type]
-        by_renyi = bool(order) or leans_on_renyi(training)
-        assumptions |= dict.fromkeys(assumptions_of(training, statement.method, by_renyi))
+        assumptions |= dict.fromkeys(assumptions_of(training, statement.method, order))
     if risks:
         goals = {question: until_clear_of(statement.enclosure) for question, statement in risks}
         trade_off = TradeOff(training.bounds, list(goals))
@@ -217,39 +210,23 @@ def _replayed(training: Training, statements: list[Statement]) -> ReplayedRun:
 
 
 def _confirm_budget(training: Training, statement: Statement) -> Fraction | None:
-    stated, quantity = statement.enclosure, _QUANTITIES[statement.quantity]
-    usual, clear = quantity.usual_width, until_clear_of(stated)
+    """The Rényi order that it took, if any."""
+    stated, quantity, at = statement.enclosure, _QUANTITIES[statement.quantity], statement.at
+    usual, clear, bounds = quantity.usual_width, until_clear_of(stated), training.bounds
     # The first pass is how the bounds were found. Only a closed form gains from the last.
-    passes = (
-        (bits_for(34), usual),
-        (bits_for(34), clear),
-        (bounding.BITS_FOR_A_CLOSE_CLAIM, clear),
-    )
-    for bits, goal in passes:
+    for bits, goal in ((_BITS, usual), (_BITS, clear), (bounding.BITS_FOR_A_CLOSE_CLAIM, clear)):
         with precision(bits):
-            found, order, sides = bounding.enclosed(
-                quantity, training.bounds, statement.at, statement.method, goal
-            )
+            found, order, sides = bounding.enclosed(quantity, bounds, at, statement.method, goal)
             if found.upper > stated.upper and not order and goal is clear:
                 # A stated upper end may have come from the Rényi bound.
-                found, order = _with_renyi(found, training, statement)
+                with suppress(NoTheoremError):
+                    bound, order, _ = quantity.by_renyi(bounds.dominating, at, "rdp")
+                    found = intersection(found, bound)
         is_last = goal is clear and not any(side.has_digits(17) for side in sides)
         if _is_within(found, stated) or is_last:
             break
     _require_within(found, statement)
     return order
-
-
-def _with_renyi(
-    found: Enclosure, training: Training, statement: Statement
-) -> tuple[Enclosure, Fraction | None]:
-    try:
-        bound, order, _ = _QUANTITIES[statement.quantity].by_renyi(
-            training.bounds.dominating, statement.at, "rdp"
-        )
-    except NoTheoremError:
-        return found, None
-    return Enclosure(found.lower, min(found.upper, bound.upper)), order
 
 
 def _is_within(found: Enclosure, stated: Enclosure) -> bool:

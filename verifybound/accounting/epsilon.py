@@ -19,7 +19,6 @@ from verifybound.accounting.recipe import read_training
 from verifybound.accounting.results import DeltaResult, EpsilonResult, assumptions_of
 from verifybound.accounting.stages import Training
 from verifybound.core.checker.numbers import NumberLike, read_digits, read_number, read_numbers
-from verifybound.core.privacy.envelope import RenyiBound
 from verifybound.core.rigor.balls import bits_for, precision
 from verifybound.core.rigor.enclosure import DEFAULT_DIGITS, Enclosure, End
 from verifybound.core.rigor.real import Real
@@ -126,10 +125,6 @@ def one_or_several(results: list[_Result], *asked: object) -> _Result | tuple[_R
     return tuple(results) if is_listed or len(results) > 1 else results[0]
 
 
-def read_delta(value: NumberLike, training: Training) -> Real:
-    return read_number(value, "delta", within="[0,1)", names=training.names)
-
-
 def read_method(name: object) -> Method:
     for method in METHODS:
         if name == method:
@@ -140,10 +135,6 @@ def read_method(name: object) -> Method:
 def delta_notes(delta: Enclosure, training: Training) -> tuple[str, ...]:
     size = training.dataset_size
     return (_LARGE_DELTA,) if size and delta.lower * size > 1 else ()
-
-
-def leans_on_renyi(training: Training) -> bool:
-    return any(isinstance(term.pair, RenyiBound) for term in training.bounds.dominating)
 
 
 def _account(
@@ -189,5 +180,5 @@ def _account(
         "order": order,
         "training": training,
         "notes": notes + training.notes,
-        "assumptions": assumptions_of(training, method, bool(order) or leans_on_renyi(training)),
+        "assumptions": assumptions_of(training, method, order),
     }

@@ -1,6 +1,6 @@
 """Events to and from plain data. Each kind's fields say how they are read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import MISSING, fields
 from functools import cache
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
@@ -37,6 +37,12 @@ def read_mechanism(name: object) -> str:
     return read_name(name, "mechanism", MECHANISMS)
 
 
+def refuse_other_keys(given: Iterable[object], known: Collection[str]) -> None:
+    if unknown := [key for key in given if key not in known]:
+        hint = suggestion(str(unknown[0]), known)
+        raise InputError(f"{quoted(unknown[0])} is not one of {', '.join(known)}{hint}")
+
+
 def read_event(source: object, names: Names | None = None) -> Event:
     """From an event with numbers in any form, or a mapping with a `kind` and perhaps a `count`."""
     return _Reader(names or {}).event(source, 0)
@@ -67,15 +73,10 @@ class _Reader:
             raise InputError(f"expected an event, or a mapping with its kind, not {quoted(source)}")
         hints = keys_of(kind)
         count = given.pop("count", None) if "count" not in hints else None
-        if unknown := [key for key in given if key not in hints]:
-            hint = suggestion(str(unknown[0]), hints)
-            raise InputError(f"{quoted(unknown[0])} is not one of {', '.join(hints)}{hint}")
-        if missing := [
-            f.name for f in fields(kind) if f.default is MISSING and f.name not in given
-        ]:
-            raise InputError(
-                f"{missing[0]} is missing" + f" from {kind.name}" * (kind is not Stage)
-            )
+        refuse_other_keys(given, hints)
+        for key in (field.name for field in fields(kind) if field.default is MISSING):
+            if key not in given:
+                raise InputError(f"{key} is missing" + f" from {kind.name}" * (kind is not Stage))
         event: Event = kind(**{k: self._value(v, k, hints[k], depth) for k, v in given.items()})
         if isinstance(event, Stage):
             # The mechanism may allow less than the shorthand does.

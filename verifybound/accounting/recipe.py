@@ -59,17 +59,11 @@ def with_run_file(given: Options) -> dict[str, Any]:
 def related(stages: tuple[Event, ...], run: Run | None, given: Options) -> Training:
     """With the neighbours that were given, or else the usual ones of these events."""
     # A schedule can be long, so one Stage stands for all with its mechanism.
-    distinct = {
-        stage.mechanism if isinstance(stage, Stage) else id(stage): stage for stage in stages
-    }
+    distinct = {s.mechanism if isinstance(s, Stage) else id(s): s for s in stages}
     usual = {event.usual for stage in distinct.values() for event in stage.walk()}
-    default = (
-        "replace" if "replace" in usual else "zero-out" if "zero-out" in usual else NEIGHBOURS[0]
-    )
-    relation = Relation(
-        _neighbours(given.get("neighbours", default)), _group(given.get("group_size", 1))
-    )
-    return Training(stages, run, relation)
+    default = next((name for name in NEIGHBOURS if name in usual), Relation.neighbours)
+    neighbours = _neighbours(given.get("neighbours", default))
+    return Training(stages, run, Relation(neighbours, _group(given.get("group_size", 1))))
 
 
 def _neighbours(name: object) -> Neighbours:

@@ -5,20 +5,17 @@ from fractions import Fraction
 
 from verifybound.accounting.bounding import Method, Verdict
 from verifybound.accounting.stages import Training
+from verifybound.core.privacy.envelope import RenyiBound
 from verifybound.core.privacy.tree import Neighbours, Relation
 from verifybound.core.rigor.enclosure import Enclosure, End
 from verifybound.core.rigor.real import Real
 from verifybound.runtime.display import Displayed
 
-_CHANGES: dict[Neighbours, str] = {
-    "add-remove": "added or removed",
-    "replace": "replaced",
-    "zero-out": "zeroed-out",
-}
-_TOGETHER: dict[Neighbours, str] = {
-    "add-remove": "all added or all removed",
-    "replace": "replaced",
-    "zero-out": "zeroed out together",
+# Of one record, and of a group.
+_CHANGES: dict[Neighbours, tuple[str, str]] = {
+    "add-remove": ("added or removed", "all added or all removed"),
+    "replace": ("replaced", "replaced"),
+    "zero-out": ("zeroed-out", "zeroed out together"),
 }
 _RELEASED = (
     "Every step's output is released, and one record can move each sum by the whole "
@@ -37,12 +34,8 @@ _CITED: dict[Method, tuple[str, ...]] = {
 
 def change_of(relation: Relation) -> str:
     """As in "one added or removed record"."""
-    size, change = relation.group_size, _CHANGES[relation.neighbours]
-    return (
-        f"one {change} record"
-        if size == 1
-        else f"up to {size} records, {_TOGETHER[relation.neighbours]}"
-    )
+    size, (alone, together) = relation.group_size, _CHANGES[relation.neighbours]
+    return f"one {alone} record" if size == 1 else f"up to {size} records, {together}"
 
 
 def premises_of(training: Training) -> tuple[str, ...]:
@@ -50,14 +43,26 @@ def premises_of(training: Training) -> tuple[str, ...]:
     return (*own, f"Neighbouring data sets differ by {change_of(training.relation)}.", _RELEASED)
 
 
-def assumptions_of(training: Training, method: Method, by_renyi: bool) -> tuple[str, ...]:
-    """The tight method may lean on a Rényi bound too."""
+def assumptions_of(
+    training: Training, method: Method = "tight", order: Fraction | None = None
+) -> tuple[str, ...]:
+    """The tight method may lean on a Rényi bound too: at some `order`, or for a guarantee."""
+    by_renyi = order or any(isinstance(t.pair, RenyiBound) for t in training.bounds.dominating)
     also = _CITED["rdp"] if by_renyi and method == "tight" else ()
     return premises_of(training) + _CITED[method] + also
 
 
+class Certified(Displayed):
+    @property
+    def certificate(self) -> dict[str, object]:
+        """What `recheck` replays."""
+        from verifybound.accounting.certificate import certificate_of
+
+        return certificate_of([self])
+
+
 @dataclass(frozen=True, kw_only=True)
-class Accounted(Displayed):
+class Accounted(Certified):
     """With a Rényi method, the lower end is 0 and `order` gave the upper end."""
 
     method: Method
@@ -95,13 +100,6 @@ class Accounted(Displayed):
     def upper_float(self) -> float:
         """Rounded up."""
         return self.enclosure.upper_float
-
-    @property
-    def certificate(self) -> dict[str, object]:
-        """What `recheck` replays."""
-        from verifybound.accounting.certificate import certificate_of
-
-        return certificate_of([self])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Unpack
 
-from verifybound.accounting.epsilon import WHY_APART, WHY_WIDE, leans_on_renyi, read_several
+from verifybound.accounting.epsilon import WHY_APART, WHY_WIDE, read_several
 from verifybound.accounting.options import RunOptions, takes_a_run
 from verifybound.accounting.recipe import read_training
-from verifybound.accounting.results import assumptions_of
+from verifybound.accounting.results import Certified, assumptions_of
 from verifybound.accounting.run import read_rational
 from verifybound.accounting.stages import Training
 from verifybound.accounting.trade_off import Question, TradeOff, usual_width
@@ -19,9 +19,9 @@ from verifybound.core.rigor.real import Real
 from verifybound.runtime.display import Displayed
 from verifybound.runtime.errors import InputError
 
-# The curve has this many points in a decade of the FPR, and between 0.1 and 1.
+# The curve has this many points in each decade of the FPR up to 0.1, and then in each unit.
 _POINTS_PER_DECADE = 12
-_EVEN_POINTS = 45
+_EVEN_POINTS = 50
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class AttackRate(Displayed):
 
 
 @dataclass(frozen=True)
-class RiskResult(Displayed):
+class RiskResult(Certified):
     """The limits of membership inference against a run.
 
     `advantage` is the most that TPR can exceed FPR. `mu` is the least μ for which the run is
@@ -49,13 +49,6 @@ class RiskResult(Displayed):
     training: Training = field(repr=False)
     notes: tuple[str, ...]
     assumptions: tuple[str, ...]
-
-    @property
-    def certificate(self) -> dict[str, object]:
-        """What `recheck` replays."""
-        from verifybound.accounting.certificate import certificate_of
-
-        return certificate_of([self])
 
 
 @takes_a_run
@@ -95,16 +88,12 @@ def risk(
         tuple(curve),
         training,
         (WHY_WIDE,) * (not is_met) + (WHY_APART,) * is_apart + training.notes,
-        assumptions_of(training, "tight", leans_on_renyi(training)),
+        assumptions_of(training),
     )
 
 
 def _rates(least: Fraction) -> list[Fraction]:
-    decades = min(
-        max(math.ceil(math.log10(least.denominator) - math.log10(least.numerator)) + 1, 5), 20
-    )
-    powers = range(-decades * _POINTS_PER_DECADE, -_POINTS_PER_DECADE)
+    depth = math.ceil(math.log10(least.denominator) - math.log10(least.numerator))
+    powers = range(-min(max(depth + 1, 5), 20) * _POINTS_PER_DECADE, -_POINTS_PER_DECADE)
     small = [Fraction(f"{10 ** (power / _POINTS_PER_DECADE):.2e}") for power in powers]
-    return small + [
-        Fraction(1, 10) + Fraction(9 * k, 10 * _EVEN_POINTS) for k in range(_EVEN_POINTS + 1)
-    ]
+    return small + [Fraction(k, _EVEN_POINTS) for k in range(_EVEN_POINTS // 10, _EVEN_POINTS + 1)]

@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from verifybound.accounting.event_data import event_data
+from verifybound.accounting.event_data import event_data, refuse_other_keys
 from verifybound.accounting.stages import Training
-from verifybound.core.language.parser import suggestion
 from verifybound.core.language.toml import parse_toml, require_version
 from verifybound.inputs.files import read_text
 from verifybound.runtime import limits
-from verifybound.runtime.errors import InputError, quoted
+from verifybound.runtime.errors import InputError
 from verifybound.runtime.paths import PathLike
 
 VERSION = 1
@@ -50,9 +49,7 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 def _checked(document: Mapping[str, object]) -> Mapping[str, object]:
     require_version(document, VERSION, "run format")
-    if unknown := [key for key in document if key not in _KEYS]:
-        hint = suggestion(str(unknown[0]), _KEYS)
-        raise InputError(f"{quoted(unknown[0])} is not one of {', '.join(_KEYS)}{hint}")
+    refuse_other_keys(document, _KEYS)
     if not isinstance(document.get("events"), list | tuple):
         raise InputError("a run needs a list of events, as [[events]] tables")
     return document

@@ -13,11 +13,11 @@ from types import MappingProxyType
 from typing import Any
 
 from verifybound.accounting.bounding import EPSILON, from_above
-from verifybound.accounting.epsilon import epsilon, read_delta
+from verifybound.accounting.epsilon import epsilon
 from verifybound.accounting.recipe import related
 from verifybound.accounting.results import EpsilonResult
 from verifybound.accounting.stages import Training
-from verifybound.core.checker.numbers import NumberLike
+from verifybound.core.checker.numbers import NumberLike, read_number
 from verifybound.core.privacy.events import Stage
 from verifybound.core.privacy.pairs import NoTheoremError
 from verifybound.core.privacy.tree import Event
@@ -118,7 +118,7 @@ class CertifiedAccountant(IAccountant):  # type: ignore[misc]
             stages = stages_from_opacus(self)
         except NoTheoremError:
             return math.inf
-        given = read_delta(delta, Training(stages))
+        given = read_number(delta, "delta", "[0,1)", Training(stages).names)
         if len(stages) == 1 and isinstance(stages[0], Stage):
             return float_up(_smooth_upper(stages[0], given))
         return float_up(_upper(stages, given))

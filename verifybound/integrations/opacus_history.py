@@ -13,11 +13,8 @@ from verifybound.accounting.event_data import read_event
 from verifybound.accounting.run_file import parse_json
 from verifybound.accounting.stages import read_stages
 from verifybound.core.checker.numbers import read_integer, read_number
-from verifybound.core.privacy.events import Stage
-from verifybound.core.privacy.mechanisms.gaussian import Gaussian
-from verifybound.core.privacy.mechanisms.poisson import Poisson
-from verifybound.core.privacy.mechanisms.shuffled import Shuffled
-from verifybound.core.privacy.pairs import NoTheoremError
+from verifybound.core.privacy.events import Gaussian, Poisson, Shuffled, Stage
+from verifybound.core.privacy.pairs import NEVER, NoTheoremError
 from verifybound.core.privacy.tree import Between, Event, Repeated
 from verifybound.inputs.files import read_text
 from verifybound.runtime import limits
@@ -99,12 +96,7 @@ def _as_run(how: Mapping[str, Any], stages: list[Stage]) -> Iterator[Event]:
 def _by_epochs(how: Mapping[str, Any], batches: int, stages: list[Stage]) -> Iterator[Event]:
     """Each pass over the loader is taken to run to its end, but for the last."""
     sizes = {key: how.get(key) for key in ("dataset_size", "batch_size", "drop_last")}
-    dealt = {
-        "kind": Shuffled.name,
-        **sizes,
-        "steps": 0,
-        "event": Gaussian(stages[0].noise_multiplier),
-    }
+    dealt = {"kind": Shuffled.name, **sizes, "steps": 0, "event": Gaussian(NEVER)}
     single = cast("Shuffled", read_event(dealt))
     per_epoch, straddled = divmod(max(single.steps_per_epoch, 1), batches)
     if straddled:

@@ -19,9 +19,7 @@ _BITS = 400
 class RenyiBound(Pair):
     """Stands for every pair whose divergences are at most `renyi`. It has no law of its own."""
 
-    @property
-    def symmetric(self) -> bool:
-        return True
+    symmetric = True
 
     def law(self, direction: Direction) -> Law:
         raise NoTheoremError("a bound on the Rényi divergence has no privacy-loss distribution")
@@ -53,9 +51,7 @@ class Envelope(Finite):
                     bounds.append((epsilon, least := delta))
         return Envelope(tuple(bounds))
 
-    @property
-    def symmetric(self) -> bool:
-        return True
+    symmetric = True
 
     def exposure(self, direction: Direction) -> Real:
         return Real.of(self.bounds[-1][1] if self.bounds else 1)

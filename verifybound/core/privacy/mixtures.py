@@ -21,9 +21,7 @@ class Symmetrised(Pair):
 
     pair: Pair
 
-    @property
-    def symmetric(self) -> bool:
-        return True
+    symmetric = True
 
     @property
     def sizes(self) -> Sequence[Real]:

@@ -12,19 +12,7 @@ from fractions import Fraction
 from verifybound.core.rigor.balls import fmpq
 from verifybound.core.rigor.interval import Interval
 from verifybound.runtime.compiled import kernel_level
-from verifybound.runtime.compiled._certified import Balls
-
-__all__ = [
-    "MOST_BITS",
-    "Balls",
-    "Number",
-    "arb_alone",
-    "balls",
-    "counting",
-    "hull",
-    "intervals",
-    "kernel_allowed",
-]
+from verifybound.runtime.compiled._certified import Balls as Balls
 
 # No more bits than this can be had of a result.
 MOST_BITS = 96

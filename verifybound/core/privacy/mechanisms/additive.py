@@ -5,14 +5,13 @@ better than a threshold does on one number. A way of sampling therefore only has
 the record can move the sum, with what chances. proofs/mechanisms has the argument.
 """
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
 
 from verifybound.core.privacy.derived import derived
 from verifybound.core.privacy.mechanisms.noiseless import Noiseless
 from verifybound.core.privacy.pairs import ALWAYS, NEVER, NoTheoremError, Pair
-from verifybound.core.privacy.tree import Bounds, Event, Relation, Size
+from verifybound.core.privacy.tree import Bounds, Event, Relation, Several, Size
 from verifybound.core.rigor.balls import arb
 from verifybound.core.rigor.interval import ONE, Interval
 from verifybound.core.rigor.real import Real
@@ -22,22 +21,26 @@ Shifts = tuple[tuple[Real, Real], ...]
 UNMOVED: Shifts = ((NEVER, ALWAYS),)
 
 
-class Shape(Protocol):
+class Shape(ABC):
     """The noise around 0, within one `precision` block.
 
     A record moves the sum by up to `unit`. On a `lattice` the noise and the shifts are whole.
     """
 
-    scale: arb
-    unit: int = 1
-    lattice: bool = False
+    lattice = False
 
+    def __init__(self, multiplier: Real, unit: int = 1):
+        self.scale, self.unit = multiplier.ball() * unit, unit
+
+    @abstractmethod
     def density(self, x: arb) -> arb:
         """Up to a constant factor."""
 
+    @abstractmethod
     def tail(self, x: arb) -> arb:
         """The chance of noise above x, which is whole on a lattice."""
 
+    @abstractmethod
     def reach(self, bits: int) -> float:
         """How many scales hold all but 2^-bits of the noise."""
 
@@ -83,6 +86,17 @@ class Additive(Event):
     def pooled(cls, releases: "list[tuple[Additive, int]]") -> "list[tuple[Additive, int]]":
         """The same releases of one batch, with their counts, perhaps as fewer."""
         return releases
+
+
+@dataclass(frozen=True)
+class Discrete(Additive):
+    """Whole noise on a whole sum, at a scale of `noise_multiplier` times `sensitivity`."""
+
+    assumes = "whole sums, with the sensitivity in L1"
+    sensitivity: Several = 1
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}, sensitivity {self.sensitivity}"
 
 
 def sometimes(shift: int, chance: Real) -> Shifts:

@@ -43,9 +43,8 @@ class ApproximateDp(Event):
         if self.delta == NEVER:
             return Bounds.tight(pure)
         epsilon = derived(Interval.__mul__, self.epsilon, Real.of(size))
-        return Bounds.between(
-            Leaky(epsilon, derived(_for_a_group, *vars(self).values(), size)), pure
-        )
+        delta = derived(_for_a_group, self.epsilon, self.delta, size)
+        return Bounds.between(Leaky(epsilon, delta), pure)
 
 
 def _for_a_group(epsilon: Interval, delta: Interval, size: int) -> Interval:
@@ -62,9 +61,7 @@ class Leaky(Finite):
     epsilon: Real
     delta: Real
 
-    @property
-    def symmetric(self) -> bool:
-        return True
+    symmetric = True
 
     @property
     def sizes(self) -> Sequence[Real]:

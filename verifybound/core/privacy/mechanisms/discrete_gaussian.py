@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from verifybound.core.privacy.mechanisms.additive import Additive, Shape, Shifts
+from verifybound.core.privacy.mechanisms.additive import Discrete, Shape, Shifts
 from verifybound.core.privacy.mechanisms.gaussian import GaussianShape
 from verifybound.core.privacy.mechanisms.normal_moments import normal_divergence
-from verifybound.core.privacy.tree import Several
 from verifybound.core.rigor.balls import arb, plus_minus, working_bits
 from verifybound.core.rigor.interval import Interval
 
@@ -18,23 +17,18 @@ _MOST_CORRECTIONS = 400
 
 
 @dataclass(frozen=True)
-class DiscreteGaussian(Additive):
+class DiscreteGaussian(Discrete):
     """A whole sum with discrete Gaussian noise, of σ = `noise_multiplier` times `sensitivity`."""
 
     name = "discrete-gaussian"
-    assumes = "whole sums, with the sensitivity in L1"
     premise = (
         "Sums are whole numbers, and one record moves them by at most the sensitivity in all, "
         "as it does one count (Canonne, Kamath and Steinke 2020)."
     )
     cites = "Canonne et al. 2020"
-    sensitivity: Several = 1
-
-    def __str__(self) -> str:
-        return f"{super().__str__()}, sensitivity {self.sensitivity}"
 
     def shape(self) -> Shape:
-        return _Shape(self.noise_multiplier.ball() * self.sensitivity, self.sensitivity)
+        return _Shape(self.noise_multiplier, self.sensitivity)
 
     def largest_loss(self) -> None:
         return None
@@ -45,10 +39,6 @@ class DiscreteGaussian(Additive):
 
 class _Shape(GaussianShape):
     lattice = True
-
-    def __init__(self, scale: arb, unit: int):
-        super().__init__(scale)
-        self.unit = unit
 
     def tail(self, x: arb) -> arb:
         return self._from(x + 1) / self._total if x >= 0 else 1 - self._from(-x) / self._total

@@ -50,12 +50,8 @@ class FixedSize(Sampling):
                 shifts = FixedSize(size + group, batch, noise)._shifts(group)
                 return Bounds.between(noise.pair(sometimes(2 * group, ALWAYS)), noise.pair(shifts))
             return Bounds.tight(noise.pair(shifts))
-        rate = Real.of(Fraction(batch, size))
-        most = (
-            displacing(noise, rate, relation.neighbours)
-            if group == 1
-            else noise.pair(shifts, shifts)
-        )
+        rate, neighbours = Real.of(Fraction(batch, size)), relation.neighbours
+        most = displacing(noise, rate, neighbours) if group == 1 else noise.pair(shifts, shifts)
         if relation.neighbours == "zero-out":
             # When the other records are zeros too, nothing is displaced.
             shifts = tuple((Real.of(k), chance) for k, (_, chance) in enumerate(shifts))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from verifybound.core.privacy.closed_forms import gaussian_delta, inverse_variance
 from verifybound.core.privacy.mechanisms.additive import Additive, Shape, Shifts
@@ -16,7 +17,7 @@ from verifybound.core.rigor.interval import POSITIVE, Interval
 from verifybound.core.rigor.real import Real
 
 _MOST_NEWTON_STEPS = 200
-_ZERO = arb(0)
+_ZERO, _HALF = arb(0), arb(0.5)
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Gaussian(Continuous):
     name = "gaussian"
 
     def shape(self) -> Shape:
-        return GaussianShape(self.noise_multiplier.ball())
+        return GaussianShape(self.noise_multiplier)
 
     def divergence(self, order: Interval, ups: Shifts, downs: Shifts) -> Interval:
         return normal_divergence(order, self.noise_multiplier, ups, downs)
@@ -63,8 +64,9 @@ class _PooledNoise:
 
 
 class GaussianShape(Shape):
-    def __init__(self, scale: arb):
-        self.scale, self._per_width = scale, 1 / (scale * arb(2).sqrt())
+    @cached_property
+    def _per_width(self) -> arb:
+        return 1 / (self.scale * arb(2).sqrt())
 
     def density(self, x: arb) -> arb:
         x *= self._per_width
@@ -88,10 +90,8 @@ class _Loss(PlainLoss):
         self._noise, self._to_erfc = noise, noise / arb(2).sqrt()
 
     def above(self, y: arb) -> Tails:
-        return (
-            ((y + self.centre) * self._to_erfc).erfc() / 2,
-            ((y - self.centre) * self._to_erfc).erfc() / 2,
-        )
+        under_0, under_1 = (y + self.centre) * self._to_erfc, (y - self.centre) * self._to_erfc
+        return under_0.erfc() * _HALF, under_1.erfc() * _HALF
 
     def reach(self, bits: int) -> tuple[float, float]:
         deviations = math.sqrt(2 * math.log(2) * bits)

@@ -22,7 +22,7 @@ class Laplace(Continuous):
     name = "laplace"
 
     def shape(self) -> Shape:
-        return LaplaceShape(self.noise_multiplier.ball())
+        return LaplaceShape(self.noise_multiplier)
 
     def plain(self) -> PlainLoss:
         return _Loss(self.noise_multiplier.ball())
@@ -37,28 +37,17 @@ class Laplace(Continuous):
 
 
 class LaplaceShape(Shape):
-    def __init__(self, scale: arb):
-        self.scale = scale
-
     def density(self, x: arb) -> arb:
         return (-abs(x) / self.scale).exp()
 
     def tail(self, x: arb) -> arb:
-        return (
-            self.density(x) / 2
-            if x >= 0
-            else 1 - self.density(x) / 2
-            if x < 0
-            else _near(x / self.scale)
-        )
+        if x >= 0:
+            return self.density(x) / 2
+        # In a ball around 0, all that is used is that the density is at most 1/2.
+        return 1 - self.density(x) / 2 if x < 0 else (1 + plus_minus(x / self.scale)) / 2
 
     def reach(self, bits: int) -> float:
         return math.log(2) * bits
-
-
-def _near(x: arb) -> arb:
-    """The tail at a ball around 0: the density is at most 1/2."""
-    return (1 + plus_minus(x)) / 2
 
 
 class _Loss(PlainLoss):

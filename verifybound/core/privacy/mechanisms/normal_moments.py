@@ -58,11 +58,9 @@ def normal_divergence(
             check_deadline()
             z = step * node
             log_y, log_w = (sum((c * (s * z).exp() for s, c in m), arb(0)).log() for m in (y, w))
-            spread = (
-                1 + plus_minus(1 / ((abs(z) - drift) * step).expm1()) if abs(node) == last else 1
-            )
-            moment += (power * log_y + (1 - power) * log_w - z * z / 2).exp() * spread
-            normaliser += (-z * z / 2).exp() * spread
+            tail = plus_minus(1 / ((abs(z) - drift) * step).expm1()) if abs(node) == last else 0
+            moment += (power * log_y + (1 - power) * log_w - z * z / 2).exp() * (1 + tail)
+            normaliser += (-z * z / 2).exp() * (1 + tail)
         ratio = moment / normaliser * (1 + plus_minus(error)) / (1 + plus_minus(error))
         found = (ratio * (1 + spill) / (1 + spill)).log() / (power - 1)
     return Interval.around(found).narrowed(NONNEGATIVE)

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from verifybound.core.privacy import renyi
 from verifybound.core.privacy.envelope import RenyiBound
-from verifybound.core.privacy.pairs import ALWAYS, Direction, Term, merged
+from verifybound.core.privacy.pairs import ALWAYS, NEVER, Direction, Term, merged
 from verifybound.core.privacy.tree import Bounds, Event, Relation, Size
 from verifybound.core.rigor.balls import arb, ball, enclose, precision
 from verifybound.core.rigor.interval import Interval
@@ -92,18 +92,20 @@ class _Best(RenyiBound):
             if self.shape is not None:
                 return enclose(ball(inner) + self._cost + mean.log() / bend).upper
             log_growth = (1 / bend).log1p()
-            logs = (a - b * log_growth for a, b in self._conversions)
-            delta = min((arb(0), *(log.upper() for log in logs))).exp()
+            # Any of the conversions is true, so floats pick one.
+            rough = float(log_growth)
+            *_, start, slope = min(self._conversions, key=lambda line: line[0] - line[1] * rough)
+            delta = (start - slope * log_growth).upper().exp()
             # The last term is for the chance of no run at all.
             moment = mean * (bend * (ball(inner) + mean * delta)).exp() + (-mean).exp()
             return enclose(moment.log() / bend).upper
 
     @cached_property
-    def _conversions(self) -> list[tuple[arb, arb]]:
-        """One run has log δ <= a − b·ε for each of these."""
-        zero = Real.of(0)
-        starts = {o: renyi.log_delta_up(o, most, zero, False) for o, most in self._inner.items()}
-        return [(ball(a), ball(o - 1)) for o, a in starts.items() if isinstance(a, Fraction)]
+    def _conversions(self) -> list[tuple[float, float, arb, arb]]:
+        """One run has log δ <= a − b·ε for each of these (a, b), in floats and in balls."""
+        starts = {o: renyi.log_delta_up(o, most, NEVER, False) for o, most in self._inner.items()}
+        lines = [(ball(a), ball(o - 1)) for o, a in starts.items() if isinstance(a, Fraction)]
+        return [(float(a), float(b), a, b) for a, b in ((arb(0), arb(0)), *lines)]
 
     @cached_property
     def _cost(self) -> arb:

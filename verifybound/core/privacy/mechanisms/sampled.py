@@ -80,15 +80,12 @@ class Sampled(Pair):
 
     noise: Continuous
     rate: Real
+    # Mironov, Talwar and Zhang 2019; without sampling the two are equal.
+    worst_renyi = ("remove",)
 
     @property
     def symmetric(self) -> bool:
         return self.rate.rational == 1
-
-    @property
-    def worst_renyi(self) -> Sequence[Direction]:
-        """Mironov, Talwar and Zhang 2019; without sampling the two are equal."""
-        return ("remove",)
 
     @property
     def sizes(self) -> Sequence[Real]:
@@ -169,15 +166,14 @@ def _sampled(epsilon: arb, rate: arb) -> arb:
 class _SampledLaw(Law):
     def __init__(self, plain: PlainLoss, rate: arb, direction: Direction):
         self._plain, self._rate, self._rest = plain, rate, 1 - rate
-        self._removes = direction == "remove"
+        self._removes, self._rough_rest = direction == "remove", abs(self._rest.mid())
 
     def above(self, growth: arb) -> Tails:
         # μ/μ₀ is above g exactly when τe^y is above g - (1 - τ).
         excess = (growth if self._removes else 1 / growth) - self._rest
-        if excess < 0:
-            return (_ONE, _ONE) if self._removes else (_ZERO, _ZERO)
-        if not excess > 0:
-            return None
+        if not excess > _ZERO:
+            certain = _ONE if self._removes else _ZERO
+            return (certain, certain) if excess < _ZERO else None
         y = (excess / self._rate).log()
         # Reflecting the output swaps μ₀ with μ₁ and y with -y: lower tails are upper tails.
         tails = self._plain.above(y if self._removes else -y)
@@ -194,9 +190,8 @@ class _SampledLaw(Law):
         if not self._removes:
             return [-self._loss(y) for y in reversed(low)]
         high = [-y for y in reversed(low)]
-        return [
-            self._loss(y) for y in [*(y for y in low if y < 0), *(y for y in high if not y < 0)]
-        ]
+        plain = [*(y for y in low if y < _ZERO), *(y for y in high if not y < _ZERO)]
+        return [*map(self._loss, plain)]
 
     def moments(self) -> tuple[arb, arb]:
         plain, sign = self._plain, 1 if self._removes else -1
@@ -212,4 +207,4 @@ class _SampledLaw(Law):
         return mean, (sum(squares, _ZERO) / total).mid()
 
     def _loss(self, y: arb) -> arb:
-        return (abs(self._rest.mid()) + self._rate * y.exp().mid()).log().mid()
+        return (self._rough_rest + self._rate * y.exp().mid()).log().mid()

@@ -9,7 +9,8 @@ from fractions import Fraction
 from functools import lru_cache
 
 from verifybound.core.privacy.atoms import Finite, Outcome
-from verifybound.core.privacy.mechanisms.additive import Additive, noise_of
+from verifybound.core.privacy.loss.weights import floor_of
+from verifybound.core.privacy.mechanisms.additive import Additive, Shape, noise_of
 from verifybound.core.privacy.mechanisms.noiseless import Noiseless
 from verifybound.core.privacy.pairs import NEVER, Pair, Term
 from verifybound.core.privacy.tree import Bounds, Count, Event, Relation, Sampling, Several
@@ -17,7 +18,8 @@ from verifybound.core.rigor.balls import arb, ball, precision
 from verifybound.core.rigor.real import Real
 from verifybound.runtime.errors import InputError
 
-_BITS = 448
+# A bin must be known to the second of these, so that its ratio can be placed on any grid.
+_BITS, _SURE_BITS = 256, 96
 _REACH_BITS = 140
 _EDGES_EACH_WAY = 1200
 
@@ -45,9 +47,8 @@ class Shuffled(Sampling):
 
     def __str__(self) -> str:
         sizes = f"batches of {self.batch_size} in {self.dataset_size}"
-        return (
-            f"{self.event}, {sizes}{', the short one dropped' * self.drop_last}, steps {self.steps}"
-        )
+        dropped = ", the short one dropped" * self.drop_last
+        return f"{self.event}, {sizes}{dropped}, steps {self.steps}"
 
     @property
     def steps_per_epoch(self) -> int:
@@ -88,38 +89,33 @@ class _Largest(Finite):
     other: int
 
     def outcomes(self) -> list[Outcome]:
-        return _remembered(self)
-
-    def bins(self) -> list[Outcome]:
         with precision(_BITS):
-            shape, seen = self.noise.shape(), ball(self.seen)
-
-            def beyond(x: arb, shift: int) -> arb:
-                plain, moved = (
-                    (-shape.tail(x)).log1p(),
-                    (-shape.tail(x - shift * shape.unit)).log1p(),
-                )
-                others = (self.steps - 1) * plain
-                return -(seen * (moved + others).expm1() + (1 - seen) * (plain + others).expm1())
-
-            stride = (shape.scale * shape.reach(_REACH_BITS) / _EDGES_EACH_WAY).mid()
-            stride = stride.ceil() if shape.lattice else stride
-            centres = [(shift * shape.unit / stride).mid().floor() for shift in (0, 1, 2)]
-            places = {
-                int(centre.unique_fmpz() or 0) + step
-                for centre in centres
-                for step in range(-_EDGES_EACH_WAY, _EDGES_EACH_WAY + 1)
-            }
-            bins, last = [], (arb(0), arb(0))
-            for place in sorted(places, reverse=True):
-                p, q = (beyond(stride * place, shift) for shift in (2, self.other))
-                masses = p - last[0], q - last[1]
-                if all(
-                    m > 0 and m.rel_accuracy_bits() > _BITS // 2 for m in (*masses, 1 - p, 1 - q)
-                ):
-                    bins.append(masses)
-                    last = p, q
-            return [*bins, (1 - last[0], 1 - last[1])]
+            return _bins(self)
 
 
-_remembered = lru_cache(maxsize=16)(_Largest.bins)
+@lru_cache(maxsize=16)
+def _bins(pair: _Largest) -> list[Outcome]:
+    shape, seen = pair.noise.shape(), ball(pair.seen)
+    bins, last_p, last_q = [], arb(0), arb(0)
+    for edge in _edges(shape):
+        # Logarithms of the chance that one sum is below the edge, by its shift.
+        below = {s: (-shape.tail(edge - s * shape.unit)).log1p() for s in {0, pair.other, 2}}
+        others = (pair.steps - 1) * below[0]
+        missed = (1 - seen) * (below[0] + others).expm1()
+        p, q = (-(seen * (below[s] + others).expm1() + missed) for s in (2, pair.other))
+        masses = p - last_p, q - last_q
+        if all(m > 0 and m.rel_accuracy_bits() > _SURE_BITS for m in (*masses, 1 - p, 1 - q)):
+            bins.append(masses)
+            last_p, last_q = p, q
+    return [*bins, (1 - last_p, 1 - last_q)]
+
+
+def _edges(shape: Shape) -> list[arb]:
+    """From the top down, at even steps around each shift."""
+    reach = shape.scale * shape.reach(_REACH_BITS)
+    stride = (reach / _EDGES_EACH_WAY).mid()
+    stride = stride.ceil() if shape.lattice else stride
+    count = min(floor_of(reach / stride) + 2, _EDGES_EACH_WAY)
+    centres = [floor_of(shift * shape.unit / stride) for shift in (0, 1, 2)]
+    places = {centre + step for centre in centres for step in range(-count, count + 1)}
+    return [stride * place for place in sorted(places, reverse=True)]

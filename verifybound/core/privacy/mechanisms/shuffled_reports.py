@@ -73,9 +73,7 @@ class _Clones(Finite):
     reports: int
     epsilon: Real
 
-    @property
-    def symmetric(self) -> bool:
-        return True
+    symmetric = True
 
     def largest_loss(self, direction: Direction) -> Interval:
         return self.epsilon.interval()
