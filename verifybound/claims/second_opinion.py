@@ -13,12 +13,13 @@ from itertools import product
 
 from verifybound.claims.twins import Float, NoValueError, OutOfWorkError, Twin
 from verifybound.core.checker.point import check_point
+from verifybound.core.checker.problem import ranges_in, region_conditions
 from verifybound.core.checker.proof_certificate import ProofReplay
 from verifybound.core.checker.values import read_values
 from verifybound.core.language.comparison import Comparison
 from verifybound.core.language.parser import parse_formula
 from verifybound.core.language.printer import formula_text
-from verifybound.core.language.ranges import Range, looks_like_range, parse_range
+from verifybound.core.language.ranges import Range
 from verifybound.runtime.errors import InputError, ReferenceMismatchError
 
 _DIGITS = 25
@@ -49,20 +50,14 @@ def _seems(twin: Twin, values: Mapping[str, Float], link: Comparison) -> bool:
         return False
     gap = left - right if link.relation in (">=", ">") else right - left
     noise = (abs(left) + abs(right)) / 10 ** (_DIGITS - 5)
-    by_sign = {
-        ">=": gap >= -noise,
-        ">": gap > noise,
-        "==": abs(gap) <= noise,
-        "!=": abs(gap) > noise,
-    }
-    return bool(by_sign[link.sign])
+    if link.sign in ("==", "!="):
+        return bool(abs(gap) <= noise) == (link.sign == "==")
+    return bool(gap >= -noise if link.sign == ">=" else gap > noise)
 
 
 def _require_no_violation(replay: ProofReplay, texts: Mapping[str, str]) -> None:
-    ranges = {x: parse_range(text) for x, text in replay.region.items() if looks_like_range(text)}
-    inside = [link.text for name, span in ranges.items() for link in span.conditions(name)]
     with suppress(InputError):
-        claim = replay.claim.given(inside)
+        claim = replay.claim.given(region_conditions(replay.region))
         found = check_point(claim, read_values(claim, texts), 0)
         is_undefined = any(link.undefined for link in found.comparisons)
         if found.refuted or (found.hypotheses == "met" and is_undefined):
@@ -74,7 +69,7 @@ def _points(
     region: Mapping[str, str], twin: Twin, count: int
 ) -> Iterator[tuple[dict[str, str], dict[str, Float]]]:
     """Corners and random points in turn, as text and as numbers."""
-    spans = {x: parse_range(text) for x, text in region.items() if looks_like_range(text)}
+    spans = ranges_in(region)
     try:
         order = list(TopologicalSorter({x: span.names for x, span in spans.items()}).static_order())
     except CycleError:

@@ -9,7 +9,15 @@ import mpmath
 
 from verifybound.accounting.reference import divergence
 from verifybound.core.functions.registry import BINDINGS, FUNCTIONS
-from verifybound.core.language.tree import INFINITY, Binder, Call, Name, Node, Number, is_infinite
+from verifybound.core.language.tree import (
+    INFINITY,
+    MINUS_INFINITY,
+    Binder,
+    Call,
+    Name,
+    Node,
+    Number,
+)
 from verifybound.core.rigor.interval import Interval
 from verifybound.runtime.deadline import check_deadline
 
@@ -55,17 +63,24 @@ class Twin:
 
     def __init__(self, digits: int, work: float = float("inf")):
         self.mp, self.work = library(digits), work
+        self._constants: dict[Node, Float] = {INFINITY: self.mp.inf, MINUS_INFINITY: -self.mp.inf}
+        self._largest = self.mp.mpf(_LARGEST_ARGUMENT)
 
     def number(self, value: Fraction) -> Float:
         return self.mp.mpf(value.numerator) / value.denominator
 
     def value(self, node: Node, values: Mapping[str, Float]) -> Float:
-        if isinstance(node, Number):
-            return self.number(node.value)
         if isinstance(node, Name):
             return values[node.name]
-        if is_infinite(node):
-            return self.mp.inf if node == INFINITY else -self.mp.inf
+        if node.names:
+            return self._computed(node, values)
+        if node not in self._constants:
+            self._constants[node] = self._computed(node, values)
+        return self._constants[node]
+
+    def _computed(self, node: Number | Call | Binder, values: Mapping[str, Float]) -> Float:
+        if isinstance(node, Number):
+            return self.number(node.value)
         if isinstance(node, Binder) and not node.arguments:
             return self.value(self._opened(node, values), values)
         parts = [self.value(argument, values) for argument in node.arguments]
@@ -75,7 +90,7 @@ class Twin:
             parts.insert(0, lambda at: self.value(node.body, {**values, node.variable: at}))
             return self._applied(twin, parts, 1)
         record = FUNCTIONS[node.function]
-        if node.function not in ("add", "mul") and any(abs(x) > _LARGEST_ARGUMENT for x in parts):
+        if node.function not in ("add", "mul") and any(abs(x) > self._largest for x in parts):
             raise NoValueError
         return self._applied(record.mpmath, parts, record.twin_cost)
 

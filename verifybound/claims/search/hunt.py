@@ -30,6 +30,7 @@ from verifybound.core.rigor.interval import Interval
 _Curved = dict[str, tuple[Surface, list[Node]]]
 
 _MOST_CORNERS = 256
+_MOST_SIMPLE_POINTS = 60
 _MOST_EXAMINED = 3
 # How far the coordinates go, in turn. A limit at an end can draw the whole search to itself.
 _REACHES = (8, 16, 5, 30)
@@ -54,9 +55,9 @@ class Hunt:
         """At the centre, and at points where an earlier claim failed. It goes on to a witness."""
         for point in (*seeds, points.centre(self._free)):
             self.examine(point)
-        simple = (surface.simple_points for surface, _ in self._curved.values())
-        for parts in zip(*simple, strict=False):
-            if self._found.witness is None:
+        simple = zip(*(surface.points() for surface, _ in self._curved.values()), strict=False)
+        for _ in range(_MOST_SIMPLE_POINTS):
+            if self._found.witness is None and (parts := next(simple, None)):
                 self.examine({name: at for part in parts for name, at in part.items()})
         if self._found.witness is None and not self._found.are_final:
             self._look(self._corners())

@@ -3,7 +3,7 @@
 import math
 import operator
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -30,6 +30,8 @@ _REACHES = (1, 0.03, 10, 0.3, 3, 1e-3, 100, 0.1, 0.6, 1.7, 5, 30, 1e-6, 1e3, 1e5
 _POINTS, _SLOW_POINTS, _MOST_DRAWS = 40, 6, 6
 _FARTHEST_IF_SLOW = 10
 _LONGEST_WRITTEN_OUT = 1_500
+_MOST_TERMS = 5_000
+_TOTALS: dict[str, Callable[[Column], arb | int]] = {"sum": sum, "product": math.prod}
 _NAN = arb.nan()
 
 
@@ -113,6 +115,8 @@ class Values:
             return [ball(node.value)] * self.count
         if isinstance(node, Binder) and (terms := _written_out(node)):
             return self._of(terms)
+        if isinstance(node, Binder) and node.function in _TOTALS and not tree.is_search(node):
+            return [self._total(node, index) for index in range(self.count)]
         record = FUNCTIONS.get(node.function)
         if isinstance(node, Call) and record and record.ball:
             parts = [self._of(part) for part in node.arguments]
@@ -125,6 +129,22 @@ class Values:
         if isinstance(node, Call) and record and isinstance(record.unfolded or record.plain, str):
             return self._of(filled(str(record.unfolded or record.plain), node))
         return [self._enclosed(node, index) for index in range(self.count)]
+
+    def _total(self, node: Binder, index: int) -> arb:
+        """A finite sum or product at one point, with its terms as a column."""
+        ends = [self._of(end)[index] for end in node.arguments]
+        if not (all(map(arb.is_integer, ends)) and ends[1] - ends[0] < _MOST_TERMS):
+            return self._enclosed(node, index)
+        first, last = (int(end.unique_fmpz()) for end in ends)
+        count = max(last - first + 1, 0)
+        columns = {name: [self.columns[name][index]] * count for name in node.names}
+        terms = Values(
+            {**columns, node.variable: list(map(arb, range(first, last + 1)))}, count, self._bits
+        )
+        for part in tree.walk(node.body, into_bodies=False):
+            if node.variable not in part.names and not tree.is_infinite(part):
+                terms._known[part] = [self._of(part)[index]] * count
+        return arb(_TOTALS[node.function](terms._of(node.body)))
 
     def _enclosed(self, node: Node, index: int) -> arb:
         at = {name: self.columns[name][index] for name in node.names}

@@ -26,6 +26,8 @@ from verifybound.core.rigor.interval import NONNEGATIVE, POSITIVE, Interval
 USUAL_WORK = 5_000
 _MOST_NODES_IN_A_FACT = 400
 
+_small_factors = lru_cache(maxsize=2**8)(small_factors)
+
 
 class Algebra(Atoms):
     """With `unfold`, functions become their closed forms even where those are hard to enclose."""
@@ -142,7 +144,7 @@ class Algebra(Atoms):
         """The absolute value, in atoms that are not negative. None if it is zero."""
         if not factors[0]:
             return None
-        primes = small_factors(fraction(abs(factors[0])))
+        primes = _small_factors(fraction(abs(factors[0])))
         numbers = tuple((self.atom(tree.number(base)), power) for base, power in primes)
         return poly.merged(self._sizes(factors[1]), numbers)
 

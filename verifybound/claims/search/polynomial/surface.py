@@ -17,7 +17,7 @@ from verifybound.core.language import tree
 from verifybound.core.language.tree import Name, Node
 from verifybound.core.rigor.balls import fmpq, fmpq_poly, fraction, rational
 
-_MOST_TRIED, _MOST_FOUND = 4_000, 60
+_MOST_TRIED, _MOST_BASES = 4_000, 8
 _HIGHEST_HEIGHT = 40
 
 
@@ -46,15 +46,15 @@ class Surface:
         each = (tree.add(written(-b), signed(sign, root)) for sign in (1, -1))
         return self.names[index], [tree.divide(top, written(twice_a)) for top in each]
 
+    def points(self) -> Iterator[Assignment]:
+        """With simple numbers for all but the last variable, and rational roots for that."""
+        for start in islice(self._starts(), _MOST_TRIED):
+            across = self._crossings([*start, fmpq(0)], [fmpq(0)] * len(start) + [fmpq(1)])
+            yield from (point for point in across if point[self.names[-1]] in self._sides[-1])
+
     @cached_property
     def simple_points(self) -> list[Assignment]:
-        """With simple numbers for all but the last variable, and rational roots for that."""
-        across = (
-            self._crossings([*start, fmpq(0)], [fmpq(0)] * len(start) + [fmpq(1)])
-            for start in islice(self._starts(), _MOST_TRIED)
-        )
-        inside = (p for each in across for p in each if p[self.names[-1]] in self._sides[-1])
-        return list(islice(inside, _MOST_FOUND))
+        return list(islice(self.points(), _MOST_BASES))
 
     def near(self, point: Assignment) -> Assignment | None:
         """A chord from one rational point of a quadric meets it in another, in any direction."""
@@ -86,22 +86,22 @@ class Surface:
             for root, _ in sorted(along.roots() if along else [])
         ]
 
-    def _starts(self) -> Iterator[tuple[fmpq, ...]]:
+    def _starts(self) -> Iterator[list[fmpq]]:
         """By height, with one denominator for all, as the points of a sphere have."""
         seen = set()
         for height in range(1, _HIGHEST_HEIGHT):
             for denominator in range(1, height + 1):
-                each = (_multiples(side, denominator, height) for side in self._sides[:-1])
+                each = (_numerators(side, denominator, height) for side in self._sides[:-1])
                 for start in islice(product(*each), _MOST_TRIED // 8):
                     spend(1)
-                    if start not in seen:
-                        seen.add(start)
-                        yield start
+                    if math.gcd(denominator, *start) == 1 and (denominator, start) not in seen:
+                        seen.add((denominator, start))
+                        yield [fmpq(numerator, denominator) for numerator in start]
 
 
-def _multiples(side: Span, denominator: int, count: int) -> list[fmpq]:
-    """Of 1/denominator, within that many of the number in the range that is nearest to zero."""
+def _numerators(side: Span, denominator: int, count: int) -> list[int]:
+    """Those within that many of the number in the range that is nearest to zero."""
     nearest = math.floor(min(max(side.low, 0), side.high) * denominator)
     each = (nearest + sign * step for step in range(count + 1) for sign in (1, -1))
     spend(4 * count)
-    return [fmpq(n, denominator) for n in dict.fromkeys(each) if Fraction(n, denominator) in side]
+    return [n for n in dict.fromkeys(each) if Fraction(n, denominator) in side]
