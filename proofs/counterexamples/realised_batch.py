@@ -24,12 +24,11 @@ def divergence(records: int = 1000, batch: int = 10, noise_variance: int = 8) ->
         ]
         means = [shift * (k - 1) / (k + 1) for k in range(KEPT_BATCH_SIZES)]
         empty = chances[0]
+        terms = [(acb(w * (-m * m / 2).exp()), acb(m)) for w, m in zip(chances, means, strict=True)]
 
         # Meromorphic, so the integrator's `analytic` flag needs no answer.
         def integrand(x: acb, _: bool) -> acb:
-            sampled = sum(
-                w * (m * x - m * m / 2).exp() for w, m in zip(chances, means, strict=True)
-            )
+            sampled = sum([w * (m * x).exp() for w, m in terms])
             without = empty + (1 - empty) * (shift * x - shift * shift / 2).exp()
             return (-x * x / 2).exp() * sampled * sampled / without
 

@@ -22,13 +22,13 @@ b = "(0,n]"
 """
 
 
-def test_a_sum_in_a_value_does_not_see_a_variable_of_the_same_name():
+def test_a_sum_in_a_value_does_not_see_a_variable_of_the_same_name(counted_time):
     region = {
         "c": "sqrt(2)*sum((1+x)^x,x,-2,-2)",
         "n": "int[1,2]",
         "x": "[1.41421356237309,1.4142135623731]",
     }
-    assert prove("abs(sum(c,k,1,n) + -1*x) > 0", region, timeout=1).verdict == "undecided"
+    assert prove("abs(sum(c,k,1,n) + -1*x) > 0", region, timeout=0.3).verdict == "undecided"
 
 
 @pytest.mark.parametrize(

@@ -43,16 +43,12 @@ def load_claim(claim: ClaimLike, given: str | Iterable[str] = (), *, latex: bool
     """
     found = _found(claim, latex)
     if latex:
+        # Imported here so that other claims start fast.
+        from verifybound.claims.latex.reader import from_latex
+
         texts = (given,) if isinstance(given, str) else given
-        given = [_from_latex(text, found.words.functions, found.variables) for text in texts]
+        given = [from_latex(text, found.words.functions, found.variables) for text in texts]
     return found.given(given)
-
-
-def _from_latex(text: str, functions: Iterable[str] = (), variables: Iterable[str] = ()) -> str:
-    # Imported here so that other claims start fast.
-    from verifybound.claims.latex.reader import from_latex
-
-    return from_latex(text, functions, variables)
 
 
 def _found(claim: ClaimLike, latex: bool) -> Claim:
@@ -68,7 +64,9 @@ def _found(claim: ClaimLike, latex: bool) -> Claim:
     if claim.lower().endswith(".toml") or os.path.isfile(claim):  # noqa: PTH113
         return read_claim_file(claim)
     if latex:
-        return Claim(_from_latex(claim))
+        from verifybound.claims.latex.reader import from_latex
+
+        return Claim(from_latex(claim))
     if not any(sign in claim for sign in "<>=≤≥≠"):
         hint = ": for LaTeX, add --latex" if "\\le" in claim or "\\ge" in claim else ""
         hint = hint or suggestion(claim, claim_ids())

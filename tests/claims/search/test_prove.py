@@ -110,7 +110,7 @@ def test_a_claim_that_fails_on_a_sliver_is_refuted(claim, ranges, point):
     assert prove(claim, ranges, timeout=60).counterexample["x"].text == point
 
 
-def test_a_failure_at_an_irrational_point_is_never_a_proof():
+def test_a_failure_at_an_irrational_point_is_never_a_proof(counted_time):
     assert prove("(x^2 - 2)^2 > 0", {"x": "[1,2]"}, timeout=0.5).verdict == "undecided"
 
 
@@ -149,8 +149,8 @@ def test_a_claim_that_is_undefined_somewhere_is_not_proved(formula):
     assert "is undefined" in result.reason
 
 
-def test_when_time_runs_out_the_progress_is_told():
-    result = prove("(x^2 - 2)^2*y > 0", {"x": "[1,2]", "y": "[1,2]"}, timeout=1)
+def test_when_time_runs_out_the_progress_is_told(counted_time):
+    result = prove("(x^2 - 2)^2*y > 0", {"x": "[1,2]", "y": "[1,2]"}, timeout=0.3)
     assert (result.verdict, result.reason) == ("undecided", "time ran out")
     assert 0 <= result.proved_share < 1
     assert result.boxes_left >= len(result.open_boxes) > 0
@@ -192,11 +192,12 @@ def test_the_certificate_does_not_depend_on_the_process():
 
 
 def test_processes_and_a_resumed_run_give_the_serial_certificate(tmp_path):
-    ranges = {"delta": "[1e-6,1e-5]", "eps": "[0.1,6]"}
-    serial = prove(GAUSSIAN, ranges).certificate
+    # Branch and bound, which is what the executor runs, finds this proof.
+    claim, ranges = LEMMA.format(2), {"a": "[2,3]", "q": "(0,0.05]", "w": "[4,9]"}
+    serial = prove(claim, ranges).certificate
     for jobs in (2, 1):
         with open_executor(jobs, resume=tmp_path / "journal") as executor:
-            assert prove(GAUSSIAN, ranges, executor=executor).certificate == serial
+            assert prove(claim, ranges, executor=executor).certificate == serial
 
 
 @pytest.mark.parametrize(
@@ -217,6 +218,7 @@ def test_bad_input(claim, ranges, cause):
         prove(claim, ranges)
 
 
+@pytest.mark.usefixtures("counted_time")
 @settings(max_examples=120)
 @given(
     formulas(leaves=4),

@@ -1,9 +1,7 @@
 """No verdict is contradicted by a point, over random claims of every kind that `prove` takes."""
 
 import random
-import time
 from fractions import Fraction
-from itertools import count
 
 import pytest
 
@@ -91,12 +89,9 @@ def truth(link, point, twin):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_no_verdict_is_contradicted_by_a_point(seed, monkeypatch):
+def test_no_verdict_is_contradicted_by_a_point(seed, monkeypatch, counted_time):
     # The second opinion would hide a fault of the rules behind an error of its own.
     monkeypatch.setattr("verifybound.claims.search.prove.confirm", lambda replay: replay)
-    # A clock that counts the looks at it gives every machine the same claims to the same depth.
-    looks = count()
-    monkeypatch.setattr(time, "monotonic", lambda: next(looks) / 10_000)
     chance, twin, verdicts = random.Random(seed), Twin(40), set()
     for drawn in range(60):
         if drawn >= 20 and {"holds", "fails"} <= verdicts:

@@ -1,7 +1,6 @@
 import math
 
 import pytest
-import sympy
 
 from verifybound import Claim, catalogue, check, describe, to_sympy
 from verifybound.claims.symbolic import questions
@@ -44,6 +43,8 @@ def test_latex():
 
 
 def test_names_that_sympy_reserves_stay_variables():
+    import sympy
+
     (relation,), _ = to_sympy("E*I*N*S*beta*gamma*lambda <= 0.1")
     assert len(relation.free_symbols) == 7
     assert relation.rhs == sympy.Rational(1, 10)

@@ -5,13 +5,11 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
-import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.formulas import UNARY, encloses, formulas, mp, oracle
 from verifybound import CertificateError, check, load_claim
-from verifybound.claims.symbolic.convert import to_sympy
 from verifybound.core.checker.atoms import TooLargeError
 from verifybound.core.checker.box import Span
 from verifybound.core.checker.problem import read_problem
@@ -306,6 +304,10 @@ def test_a_total_formula_is_defined_at_every_point(text, x_range, y_range):
     ],
 )
 def test_derivatives_agree_with_sympy(text):
+    import sympy
+
+    from verifybound.claims.symbolic.convert import to_sympy
+
     symbols = {name: sympy.Symbol(name, real=True) for name in "xy"}
     tree, point = parse_formula(text), {"x": Fraction(3, 7), "y": Fraction(5, 4)}
     slope = sympy.diff(to_sympy(tree, symbols, evaluate=True).doit(), symbols["x"])

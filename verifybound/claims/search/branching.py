@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from verifybound.claims.search import points, splitting, tactics
+from verifybound.claims.search import points, splitting
 from verifybound.claims.search.chain import FAILS, by_enclosure, closing, needs_step
 from verifybound.claims.search.effort import spend, spent
 from verifybound.claims.search.points import Assignment
 from verifybound.claims.search.probes import Steps, at_centre, enclosed, moving, truth
 from verifybound.claims.search.samples import cost, sampled
 from verifybound.claims.search.tactics import Finisher
-from verifybound.claims.search.ties import tied_variables, to_a_face
+from verifybound.claims.search.ties import Ties, to_a_face
 from verifybound.core.checker.box import Box
 from verifybound.core.checker.goals import DEFINED, Goal
 from verifybound.core.checker.rules import StepError, Task, apply_step
@@ -138,11 +138,13 @@ def _next_move(branch: Branch, suspects: list[Assignment]) -> _Move | None:
         step = splitting.widest_split(task, unmet[0].opposite)
     if step is None:
         form = splitting.best_form(task, whole, centre)
-        if true_at_centre is not False and (
-            move := _without_splitting(task, form, whole, centre, signs)
-        ):
+        by_slopes = (f"mean-value {index}" for index in dict.fromkeys((form, 0)))
+        if true_at_centre is not False and (done := closing(task, *by_slopes)):
+            return _Move(done)
+        ties = Ties(task)
+        if true_at_centre is not False and (move := _without_splitting(ties, form, centre, signs)):
             return move
-        step = _split_at_a_tie(branch, form) or _split_for_goal(task, form, open_hypotheses)
+        step = _split(branch, ties, form, open_hypotheses)
     return None if step is None else _applied(task, step, signs)
 
 
@@ -161,24 +163,18 @@ def _needs_new_forms(branch: Branch, signs: Signs, centre: Evaluator) -> bool:
 
 
 def _with_new_forms(task: Task, signs: Signs) -> _Move | None:
-    steps, richer = tactics.with_more_forms(task)
-    done = by_enclosure(richer, len(task.forms))
-    finisher = Finisher()
-    if done := done or finisher.by_structure(richer) or finisher.by_ties(richer):
-        return _Move(steps + done)
+    chain, done = Finisher().with_more_forms(task)
+    if done:
+        return _Move(chain.steps + done)
     holding_zero = sum(Fraction(0) in side and not side.is_point for side in task.box.values())
     if holding_zero <= _MOST_ZERO_SPLITS and (step := splitting.zero_split(task)):
         return _applied(task, step, None)
-    return _Move(steps, (richer,), signs) if steps else None
+    return _Move(chain.steps, (chain.task,), signs) if chain.steps else None
 
 
-def _without_splitting(
-    task: Task, form: int, whole: Evaluator, centre: Evaluator, signs: Signs
-) -> _Move | None:
-    for index in dict.fromkeys((form, 0)):
-        if done := closing(task, f"mean-value {index}"):
-            return _Move(done)
-    if tied_variables(task, form) and (done := Finisher().by_ties(task)):
+def _without_splitting(ties: Ties, form: int, centre: Evaluator, signs: Signs) -> _Move | None:
+    task, whole = ties.task, ties.task.evaluator()
+    if any(ties.of(form, or_unbounded=True)) and (done := Finisher().by_ties(ties)):
         return _Move(done)
     at_an_end = not all(side.is_point or points.can_split(side) for side in task.box.values())
     is_unbounded = not enclosed(task.forms[0].formula, whole).is_bounded
@@ -199,14 +195,11 @@ def _without_splitting(
     return None
 
 
-def _split_at_a_tie(branch: Branch, form: int) -> str | None:
-    """Every other level. No other variable's split can close a tie, however much it is blamed."""
-    task = branch.task
-    tied = tied_variables(task, form) if len(branch.place) % 2 == 0 else ()
-    return splitting.broadest_split(task, tied)
-
-
-def _split_for_goal(task: Task, form: int, open_hypotheses: list[Goal]) -> str | None:
+def _split(branch: Branch, ties: Ties, form: int, open_hypotheses: list[Goal]) -> str | None:
+    task, tied = branch.task, [name for name, _ in ties.of(form, or_unbounded=True)]
+    # Every other level. No other variable's split can close a tie, however much it is blamed.
+    if len(branch.place) % 2 == 0 and (step := splitting.broadest_split(task, tied)):
+        return step
     for goal in (task.forms[form], task.forms[0], *(known.opposite for known in open_hypotheses)):
         if step := splitting.widest_split(task, goal):
             return step

@@ -7,7 +7,9 @@ from functools import partial
 from verifybound.claims.search.chain import FAILS, Chain
 from verifybound.claims.search.probes import enclosed
 from verifybound.core.checker import polynomial as poly
+from verifybound.core.checker.algebra import Algebra
 from verifybound.core.checker.goals import DEFINED
+from verifybound.core.checker.polynomial import Monomial
 from verifybound.core.checker.rules import Task
 from verifybound.core.checker.rules.forms import as_read, with_ratios
 from verifybound.core.checker.rules.task import MOST_FORMS
@@ -111,16 +113,18 @@ def _divided(task: Task, form: int, index: int) -> Proposal:
     return f"times {form}", (algebra.product_tree((fmpq(1), divisor)), algebra.as_tree(rest))
 
 
-def _cleared(task: Task, form: int) -> Proposal:
-    """Its numerator, less what all the terms of that have in common."""
-    algebra = task.algebra()
-    numerator, below = algebra.cleared(algebra.normal(task.forms[form].formula))
+def numerator(algebra: Algebra, formula: Node) -> tuple[Monomial, Node] | None:
+    """A positive factor, and the formula's numerator less what all its terms have in common."""
+    whole, below = algebra.cleared(algebra.normal(formula))
     if not all(algebra.ranges[atom].is_positive for atom, _ in below):
         return None
-    shared = tuple(f for f in poly.common_factor(numerator) if algebra.ranges[f[0]].is_positive)
-    rest = algebra.over(numerator, shared)
-    front = algebra.product_tree((fmpq(1), poly.merged(shared, below, -1)))
-    return f"times {form}", (front, algebra.as_tree(rest))
+    shared = tuple(f for f in poly.common_factor(whole) if algebra.ranges[f[0]].is_positive)
+    return poly.merged(shared, below, -1), algebra.as_tree(algebra.over(whole, shared))
+
+
+def _cleared(task: Task, form: int) -> Proposal:
+    found = numerator(algebra := task.algebra(), task.forms[form].formula)
+    return found and (f"times {form}", (algebra.product_tree((fmpq(1), found[0])), found[1]))
 
 
 def _factored(task: Task, form: int) -> Proposal:

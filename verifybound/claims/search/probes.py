@@ -16,6 +16,11 @@ Steps = list[str]
 CANNOT = (UndefinedError, NoDerivativeError, InputError)
 
 
+def in_preorder(steps: dict[tuple[int, ...], Steps]) -> Steps:
+    """The steps of a tree, from those at each path from its root."""
+    return [step for place in sorted(steps) for step in steps[place]]
+
+
 def enclosed(formula: Node, evaluator: Evaluator) -> Interval:
     """All the reals, if the evaluator has nothing to say."""
     with suppress(*CANNOT):

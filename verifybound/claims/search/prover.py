@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from verifybound.claims.search.bisection import Bisection
 from verifybound.claims.search.chain import FAILS
 from verifybound.claims.search.effort import spend, spent
+from verifybound.claims.search.plans.bisection import Stuck
 from verifybound.claims.search.plans.order import offers
 from verifybound.claims.search.points import Assignment
 from verifybound.claims.search.probes import Steps, truth
@@ -38,7 +38,6 @@ class _Attempt:
 
     weight: float
     parts: list["str | _Node"] = field(default_factory=list)
-    bisection: Bisection | None = None
     pending: Pending | None = None
     work: float = 0
 
@@ -51,7 +50,7 @@ class _Node:
     here: Situation
     offers: Iterator[Offer] | None
     attempts: list[_Attempt] = field(default_factory=list)
-    plans: list[Plan | Bisection | Pending] = field(default_factory=list)
+    plans: list[Plan | Pending] = field(default_factory=list)
     proof: Steps | None = None
     work: float = 0
 
@@ -104,12 +103,10 @@ class Prover:
         if best is None or (node.offers is not None and is_time):
             best = self._new_attempt(node, weight)
             work = float(spent() - before)
-        elif best.bisection or best.pending:
-            best.bisection.advance() if best.bisection else self._resume(node, best)
-            work = spent() - before
-            best.work += work
-            # One that is sure to end is progress, and is not held against the plans above it.
-            work *= min(best.bisection.weight * 2, 1) if best.bisection else 1
+        elif pending := best.pending:
+            self._resume(node, best, pending)
+            best.work += spent() - before
+            work = (spent() - before) * pending.charge
         else:
             work, below = 5, best.open()
             # The main task is last, and the likeliest to fail.
@@ -122,20 +119,23 @@ class Prover:
                 work += self._advance(child, (*path, node), size_here)
             work = max(work, -best.work)
             best.work += work
-        if best is not None:
-            self._settle(node, best)
+        if best is not None and not best.pending:
+            _settle(node, best)
         node.work += work
         if node.proof is not None:
             return work - _REFUND * node.work
         return work * (2 if node.here.is_irreducible and size > _GROWTH * size_above + 4 else 1)
 
-    def _resume(self, node: _Node, attempt: _Attempt) -> None:
-        assert attempt.pending is not None
-        with suppress(StopIteration, *FAILS), precision(node.here.task.bits):
-            if plan := next(attempt.pending.work):
-                attempt.parts, attempt.pending = self._parts_of(plan), None
-            return
-        node.attempts.remove(attempt)
+    def _resume(self, node: _Node, attempt: _Attempt, pending: Pending) -> None:
+        try:
+            with precision(node.here.task.bits):
+                if plan := next(pending.work):
+                    attempt.parts, attempt.pending = self._parts_of(plan), None
+        except (Stuck, StopIteration, *FAILS) as end:
+            node.attempts.remove(attempt)
+            if isinstance(end, Stuck):
+                node.here.stuck_at = end.point
+                (self.suspects if end.is_false else self.tight).append(end.point)
 
     def _parts_of(self, plan: Plan) -> list[str | _Node]:
         parts: list[str | _Node] = []
@@ -144,29 +144,12 @@ class Prover:
             parts += [*head, last]
         return parts
 
-    def _settle(self, node: _Node, attempt: _Attempt) -> None:
-        if attempt.pending:
-            return
-        if (bisection := attempt.bisection) is not None:
-            node.proof = bisection.proof
-            if bisection.stuck_at is not None:
-                node.attempts.remove(attempt)
-                node.here.stuck_at = bisection.stuck_at
-                (self.suspects if bisection.is_false else self.tight).append(bisection.stuck_at)
-        elif not (below := attempt.open()):
-            each = ([part] if isinstance(part, str) else part.proof for part in attempt.parts)
-            node.proof = [step for steps in each for step in steps or ()]
-        elif any(child.has_failed for child in below):
-            node.attempts.remove(attempt)
-
     def _new_attempt(self, node: _Node, weight: float) -> _Attempt | None:
         with precision(node.here.task.bits):
             for offer in node.offers or ():
                 with suppress(*FAILS):
                     plan = offer()
-                    if isinstance(plan, Bisection):
-                        attempt = _Attempt(weight * plan.weight, bisection=plan)
-                    elif isinstance(plan, Pending):
+                    if isinstance(plan, Pending):
                         attempt = _Attempt(weight * plan.weight, pending=plan)
                     elif plan not in node.plans and all(map(self._is_plausible, plan.tasks)):
                         attempt = _Attempt(weight, self._parts_of(plan))
@@ -182,6 +165,14 @@ class Prover:
         task = _trimmed(task)[1]
         goal = task.forms[0]
         return goal.formula.size < _LARGEST_FORMULA and not self.samples(task).violations(goal)
+
+
+def _settle(node: _Node, attempt: _Attempt) -> None:
+    if not (below := attempt.open()):
+        each = ([part] if isinstance(part, str) else part.proof for part in attempt.parts)
+        node.proof = [step for steps in each for step in steps or ()]
+    elif any(child.has_failed for child in below):
+        node.attempts.remove(attempt)
 
 
 def _weight(rank: int) -> float:

@@ -7,7 +7,7 @@ from functools import partial
 
 from verifybound.claims.search.branching import Branch, grow
 from verifybound.claims.search.points import Assignment
-from verifybound.claims.search.probes import Steps
+from verifybound.claims.search.probes import Steps, in_preorder
 from verifybound.claims.search.variables import natural_variables
 from verifybound.core.checker.rules import Task
 from verifybound.core.checker.settle import is_coarse
@@ -55,8 +55,7 @@ class Rounds:
                 for point in growth.suspects:
                     self._examine(point)
                 yield growth.effort
-        # Paths in lexicographic order are the tree in preorder.
-        return None if self.open else [s for place in sorted(self.steps) for s in self.steps[place]]
+        return None if self.open else in_preorder(self.steps)
 
     def proved_share(self) -> float:
         return max(1 - math.fsum(branch.share for branch in self.open.values()), 0.0)

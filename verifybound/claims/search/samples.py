@@ -135,7 +135,7 @@ class Values:
         ends = [self._of(end)[index] for end in node.arguments]
         if not (all(map(arb.is_integer, ends)) and ends[1] - ends[0] < _MOST_TERMS):
             return self._enclosed(node, index)
-        first, last = (int(end.unique_fmpz()) for end in ends)
+        first, last = (int(end.fmpq().p) for end in ends)
         count = max(last - first + 1, 0)
         columns = {name: [self.columns[name][index]] * count for name in node.names}
         terms = Values(
@@ -153,7 +153,7 @@ class Values:
             with suppress(*CANNOT), precision(bits):
                 evaluator = Evaluator({name: _interval(value) for name, value in at.items()})
                 found = evaluator.value(node).ball()
-                spend(weight(node, evaluator))
+                spend(microseconds(node, evaluator))
                 return found
         return _NAN
 
@@ -169,8 +169,8 @@ def cost(formula: Node) -> int:
     return formula.size * (200 if formula.nesting and is_slow(formula) else 1)
 
 
-def weight(formula: Node, evaluator: Evaluator) -> int:
-    """About how many microseconds an evaluation took, by counting."""
+def microseconds(formula: Node, evaluator: Evaluator) -> int:
+    """About how long an evaluation took, by counting."""
     return 6 * evaluator.effort.spent + _surcharge(formula)
 
 

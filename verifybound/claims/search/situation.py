@@ -7,7 +7,6 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from verifybound.claims.search.bisection import Bisection
 from verifybound.claims.search.chain import Chain, Solver
 from verifybound.claims.search.effort import spend
 from verifybound.claims.search.forms import lower_tails
@@ -49,7 +48,10 @@ class Pending:
     """A plan that takes long to make. Its work yields None now and then, to give others a turn."""
 
     work: Iterator[Plan | None]
+    # Below 1, it gets more of the effort than its place among the plans would give it.
     weight: float = 1
+    # The share of its work that counts against the plans above it.
+    charge: float = 1
 
 
 class Draft(Chain):
@@ -69,7 +71,7 @@ class Draft(Chain):
 
 
 # A tactic offers ways to make plans. They are called in turn, as they are needed, and may fail.
-Offer = Callable[[], Plan | Bisection | Pending]
+Offer = Callable[[], Plan | Pending]
 Tactic = Callable[["Situation"], Iterator[Offer]]
 
 

@@ -12,27 +12,30 @@ from verifybound.core.checker.box import Span
 from verifybound.core.checker.rules import Task
 from verifybound.core.checker.rules.task import require
 from verifybound.core.functions.derivative import derivative
-from verifybound.core.language.tree import Node, functions_in
+from verifybound.core.functions.evaluate import Evaluator
+from verifybound.core.language.tree import functions_in
 from verifybound.core.rigor.enclosure import exact_text
 
 
-def tied_variables(task: Task, form: int) -> list[str]:
-    """Those with an end at which the form seems to be zero, or to have no limit."""
-    return [name for name, _ in steps_to_ties(task, form, or_unbounded=True)]
+class Ties:
+    """The ends at which the goal is not seen to differ from zero, with the others at the centre."""
 
+    def __init__(self, task: Task):
+        self.task, self._ends = task, list[tuple[str, bool, Evaluator]]()
+        centre = {name: Span.at(value) for name, value in points.centre(task.box).items()}
+        for name in moving(task, task.forms[0].formula):
+            for end in task.box[name].ends:
+                at_end = Task(task.forms[:1], (), {**centre, name: Span.at(end)})
+                if not _is_nonzero(at_end):
+                    self._ends.append((name, end == task.box[name].low, at_end.evaluator()))
 
-def steps_to_ties(task: Task, form: int, or_unbounded: bool = False) -> Iterator[tuple[str, bool]]:
-    goal = task.forms[form]
-    middle = {name: Span.at(value) for name, value in points.centre(task.box).items()}
-    for name in moving(task, goal.formula):
-        for rises, end in ((True, task.box[name].low), (False, task.box[name].high)):
-            if isinstance(end, Fraction):
-                at_end = Task((goal,), (), {**middle, name: Span.at(end)})
-                if _is_nonzero(task.forms[0].formula, at_end):
-                    continue
-                value = enclosed(goal.formula, at_end.evaluator())
-                if (value.is_bounded or or_unbounded) and not value.is_nonzero:
-                    yield name, rises
+    def of(self, form: int, or_unbounded: bool = False) -> Iterator[tuple[str, bool]]:
+        """Each variable where the form seems to be zero, and whether that is at its low end."""
+        formula = self.task.forms[form].formula
+        for name, is_low, at_end in (end for end in self._ends if end[0] in formula.names):
+            value = enclosed(formula, at_end)
+            if (value.is_bounded or or_unbounded) and not value.is_nonzero:
+                yield name, is_low
 
 
 def end_step(task: Task, form: int, name: str, rises: bool) -> str:
@@ -50,11 +53,11 @@ def to_a_face(task: Task, form: int, name: str) -> Chain:
     return Chain(task).take(end_step(task, form, name, slope.is_nonnegative))
 
 
-def _is_nonzero(formula: Node, at: Task) -> bool:
+def _is_nonzero(at: Task) -> bool:
     """A tail that is lost in 1 − Phi(x) is no tie."""
+    formula = at.forms[0].formula
     with suppress(*CANNOT):
-        return at.evaluator().value(formula).is_nonzero or (
-            "Phi" in functions_in(formula)
-            and at.evaluator().value(at.algebra().simplified(lower_tails(formula, at))).is_nonzero
-        )
+        if "Phi" in functions_in(formula) and not at.evaluator().value(formula).is_nonzero:
+            formula = at.algebra().simplified(lower_tails(formula, at))
+        return at.evaluator().value(formula).is_nonzero
     return False

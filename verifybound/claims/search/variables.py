@@ -10,6 +10,7 @@ from fractions import Fraction
 from itertools import count
 
 from verifybound.claims.search.chain import FAILS, Chain, Solver
+from verifybound.claims.search.forms import numerator
 from verifybound.claims.search.hypotheses import from_hypotheses
 from verifybound.claims.search.probes import Steps, enclosed, truth
 from verifybound.core.checker import polynomial as poly
@@ -76,14 +77,10 @@ def tidy_hypotheses(chain: Chain, used_up: int) -> None:
 def _restated(chain: Chain, index: int, known: Goal) -> int:
     """The hypothesis without its denominators, and without what all its terms have in common."""
     algebra = chain.task.with_goal(known, ()).algebra()
-    numerator, below = algebra.cleared(algebra.normal(known.formula))
-    common = poly.merged(poly.common_factor(numerator), below, -1)
-    if known.sign == "!=" or not all(algebra.ranges[atom].is_positive for atom, _ in below):
+    found = numerator(algebra, known.formula)
+    if known.sign == "!=" or not found or found[1].size >= known.formula.size:
         return index
-    front = tuple(factor for factor in common if algebra.ranges[factor[0]].is_positive)
-    short = algebra.as_tree(algebra.over(numerator, poly.merged(front, below)))
-    if short.size >= known.formula.size:
-        return index
+    front, short = found
     multiple = algebra.product_tree((fmpq(1), poly.merged((), front, -1)))
     return chain.have(Goal(short, known.sign), chain.by_multiple(index, multiple)).newest
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from verifybound.claims.search.bisection import Bisection, polynomial_size
 from verifybound.claims.search.chain import FAILS, by_enclosure, needs_step
 from verifybound.claims.search.hypotheses import from_hypotheses
 from verifybound.claims.search.plans import (
@@ -17,6 +16,7 @@ from verifybound.claims.search.plans import (
     substitutions,
     ties,
 )
+from verifybound.claims.search.plans.bisection import bisection, polynomial_size
 from verifybound.claims.search.samples import is_slow
 from verifybound.claims.search.situation import Offer, Pending, Plan, Situation, Tactic
 from verifybound.core.checker.goals import DEFINED
@@ -44,7 +44,7 @@ def _tactics(here: Situation) -> Iterator[Tactic]:
         if step := needs_step(task):
             yield _step(step)
         yield splits.closed_ends
-        yield _bisection()
+        yield bisection
     elif here.samples.violations(goal):
         return
     elif task.bits == FIRST_BITS and not is_slow(here.formula):
@@ -69,13 +69,13 @@ def _for_an_equation(here: Situation) -> Iterator[Tactic]:
         yield hypotheses.proportional
         yield factors.both_sides
         yield cited.inductions
-        yield _bisection()
+        yield bisection
         yield _step("signs 0")
     else:
         yield hypotheses.proportional
         yield factors.nonzero_factors
         yield from (_step("signs 0 above"), _step("signs 0 below"))
-        yield _bisection()
+        yield bisection
     yield splits.halves
 
 
@@ -91,7 +91,7 @@ def _for_an_inequality(here: Situation) -> Iterator[Tactic]:
     if has_room:
         yield substitutions.thresholds
     if has_room and not is_put_off:
-        yield _bisection(_WITH_ROOM if is_sure else _IN_SEVERAL)
+        yield partial(bisection, weight=_WITH_ROOM if is_sure else _IN_SEVERAL)
         yield splits.tight_points
         if not is_sure and not is_slow(here.formula):
             yield slopes.fewer_variables
@@ -110,12 +110,12 @@ def _for_an_inequality(here: Situation) -> Iterator[Tactic]:
             yield partial(slopes.slopes_as_written, plain=False)
         # The form in which the goal was written may enclose better than its numerator.
         if is_put_off or (troubled and (len(here.names) > 1 or here.formula.nesting)):
-            yield _bisection(_WITHOUT_ROOM)
+            yield partial(bisection, weight=_WITHOUT_ROOM)
         yield partial(splits.halves, troubled=troubled, most=1)
         return
     yield from _toward_simpler(here)
     if is_put_off:
-        yield _bisection(_IN_SEVERAL)
+        yield partial(bisection, weight=_IN_SEVERAL)
     yield partial(slopes.slopes, most=1)
     yield ties.high_order
     yield factors.weaker
@@ -134,7 +134,7 @@ def _for_an_inequality(here: Situation) -> Iterator[Tactic]:
     yield factors.exponentials
     yield partial(slopes.slopes, tight=False, most=2)
     if troubled and len(here.names) > 1:
-        yield _bisection(_WITHOUT_ROOM)
+        yield partial(bisection, weight=_WITHOUT_ROOM)
     yield splits.tight_points
     yield substitutions.inner_variables
     yield partial(splits.halves, troubled=troubled)
@@ -166,7 +166,7 @@ def _toward_simpler(here: Situation) -> Iterator[Tactic]:
     yield partial(factors.radicals, plain=True)
 
 
-def _then_reluctant(here: Situation, offer: Offer) -> Plan | Bisection | Pending:
+def _then_reluctant(here: Situation, offer: Offer) -> Plan | Pending:
     """What is tried on the goal as written is mostly tried on its simpler form too."""
     plan = offer()
     here.reluctance *= 2
@@ -179,7 +179,3 @@ def _just(offer: Offer) -> Tactic:
 
 def _step(step: str) -> Tactic:
     return lambda here: iter([partial(here.step, step)])
-
-
-def _bisection(weight: float = 1) -> Tactic:
-    return lambda here: iter([partial(Bisection, here.task, weight)])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from verifybound.claims.search.bisection import polynomial_size
+from verifybound.claims.search.plans.bisection import polynomial_size
 from verifybound.claims.search.polynomial.differences import differences
 from verifybound.claims.search.polynomial.squares import sums_of_squares
 from verifybound.claims.search.polynomial.system import Fact, System
