@@ -111,7 +111,7 @@ def test_a_claim_that_fails_on_a_sliver_is_refuted(claim, ranges, point):
 
 
 def test_a_failure_at_an_irrational_point_is_never_a_proof(counted_time):
-    assert prove("(x^2 - 2)^2 > 0", {"x": "[1,2]"}, timeout=0.5).verdict == "undecided"
+    assert prove("(x^2 - 2)^2 > 0", {"x": "[1,2]"}, timeout=0.2).verdict == "undecided"
 
 
 @pytest.mark.parametrize(
