@@ -13,18 +13,25 @@ from fractions import Fraction
 from verifybound.claims.rocq.expansions import expansion
 from verifybound.claims.rocq.quotients import Powers, Quotient, Quotients
 from verifybound.claims.rocq.ranges import exact_value
-from verifybound.claims.rocq.scope import NoProofError, Scope, integer, right_of
+from verifybound.claims.rocq.scope import FLIPPED, NoProofError, Scope, head, integer, right_of
 from verifybound.claims.rocq.script import Fact
 from verifybound.claims.rocq.terms import (
     ARITHMETIC,
+    add,
     compared,
     constant,
+    inv,
+    is_call,
+    minus,
+    mul,
     natural,
+    neg,
     raised,
     sign_in,
     signed,
     term,
     translated,
+    with_arguments,
 )
 from verifybound.core.language import tree
 from verifybound.core.language.parser import parse_formula
@@ -36,10 +43,10 @@ _LARGEST_FACT = 600
 
 # A function at −x, from its value at x; and the lemma that says so.
 _REFLECTIONS: dict[str, tuple[Callable[[Node], Node], str]] = {
-    "sin": (lambda y: tree.call("neg", y), "sin_neg"),
+    "sin": (neg, "sin_neg"),
     "cos": (lambda y: y, "cos_neg"),
-    "atan": (lambda y: tree.call("neg", y), "atan_opp"),
-    "Phi": (lambda y: tree.call("add", tree.ONE, tree.call("neg", y)), "Phi_neg"),
+    "atan": (neg, "atan_opp"),
+    "Phi": (lambda y: minus(tree.ONE, y), "Phi_neg"),
 }
 
 
@@ -87,7 +94,7 @@ def equation(scope: Scope, first: Node, second: Node) -> Fact:
         with suppress(NoProofError):
             algebra = Algebra(scope, Depth.FUNCTIONS if depth is None else depth)
             (one, left), (other, right) = algebra.normal_forms(first, second)
-            if algebra.ring.is_zero(algebra.ring.difference(one, other)):
+            if algebra.ring.is_equal(one, other):
                 middle = algebra.identity(right_of(left), right_of(right))
                 return scope.chained(left, middle, scope.turned(right))
     raise NoProofError(str(compared(first, "==", second)))
@@ -96,11 +103,8 @@ def equation(scope: Scope, first: Node, second: Node) -> Fact:
 def study(scope: Scope, names: frozenset[str]) -> None:
     """Learn the signs of factors from the certificate's facts about these variables."""
     signs = [(found, fact) for prop, fact in scope.given.items() if (found := sign_in(prop))]
-    fresh = [
-        (node, fact)
-        for (node, sign), fact in signs
-        if sign != "==" and node.names & names and fact.prop not in scope.studied
-    ]
+    about = [(node, fact) for (node, sign), fact in signs if sign != "==" and node.names & names]
+    fresh = [(node, fact) for node, fact in about if fact.prop not in scope.studied]
     scope.studied.update(fact.prop for _, fact in fresh)
     for node, fact in sorted(fresh, key=lambda each: each[0].size):
         if node.size < _LARGEST_FACT and fact.prop.formulas[0] == tree.ZERO:
@@ -184,11 +188,7 @@ class Algebra:
     def _computed(self, node: Node) -> tuple[Quotient, Fact]:
         scope, ring = self._scope, self.ring
         if (number := constant(node)) is not None:
-            is_simple = isinstance(node, Number)
-            value = compared(node, "==", Number(number))
-            return ring.number(number), scope.same(node, node) if is_simple else scope.follows(
-                value
-            )
+            return ring.number(number), scope.exact(node) or scope.same(node, node)
         if isinstance(node, Name):
             point = scope.exact(node) if self._depth else None
             return self._after(point) if point else self._atom(node)
@@ -198,19 +198,19 @@ class Algebra:
             same = scope.inside(node, lambda part: self.normal(part)[1])
             values = [self.normal(part)[0] for part in node.arguments]
             if node.function == "pow":
-                return ring.power(values[0], natural(node.arguments[1])), same
+                return ring.product(values[:1] * natural(node.arguments[1])), same
             if node.function == "neg":
-                return ring.difference(ring.number(Fraction(0)), values[0]), same
+                return -values[0], same
             return (ring.total if node.function == "add" else ring.product)(values), same
         if self._depth < Depth.FUNCTIONS:
             return self._atom(node)
-        step = expansion(scope, node) or (self._split(node) if isinstance(node, Call) else None)
+        step = expansion(scope, node)
+        if not step and is_call(node, "exp", "log", "sqrt", "abs"):
+            step = self._split(node)
         return self._after(step) if step and right_of(step) != node else self._opaque(node)
 
     def factored(self, node: Node) -> Fact:
-        value, same = self.normal(node)
-        product = self.ring.product_tree(*self.ring.factors(value))
-        return self._scope.chained(same, self.identity(right_of(same), product))
+        return self._written(node, self.ring.product_tree(*self.ring.factors(self.normal(node)[0])))
 
     def _written(self, node: Node, other: Node) -> Fact:
         """The other is in the atoms, and has the formula's value."""
@@ -226,60 +226,49 @@ class Algebra:
             same = self.factored(inner)
         if not all(scope.find(factor, "!=") for factor in _factors_in(right_of(same))):
             scope.learn(scope.carried(scope.show(inner, "!="), scope.turned(same)))
-        result = scope.inside(node, lambda _: same)
-        if (number := constant(right_of(result))) is not None:
-            return self.ring.number(number), result
-        return self.ring.reciprocal(value), result
+        return self.ring.reciprocal(value), scope.inside(node, lambda _: same)
 
     def _split(self, node: Call) -> Fact | None:
         """One step towards the atoms."""
-        if node.function not in ("exp", "log", "sqrt", "abs"):
-            return None
         (inner,), scope = node.arguments, self._scope
-        if node.function == "exp":
-            return self._exponential(node, inner)
         match node.function, inner:
+            case "exp", Call("log", (base,)):
+                return scope.same(node, base, f"exp_ln _ {scope.show(base, '>')}")
+            case "exp", _:
+                return self._exponential(node, inner)
             case "log", Call("exp", (exponent,)):
                 return scope.same(node, exponent, f"ln_exp {term(exponent)}")
             case "log", Call("sqrt", (base,)):
-                half = tree.call("mul", tree.call("inv", tree.number(2)), tree.call("log", base))
-                return scope.same(node, half, f"ln_of_sqrt {scope.show(base, '>')}")
-            case "sqrt", _ if _is_call(inner, "exp") or self._has_odd_root(inner):
-                half = tree.call("mul", tree.call("inv", tree.number(2)), tree.call("log", inner))
-                return scope.same(
-                    node, tree.call("exp", half), f"sqrt_by_exp {scope.show(inner, '>')}"
-                )
+                return scope.same(node, _half_log(base), f"ln_of_sqrt {scope.show(base, '>')}")
+            case "sqrt", _ if is_call(inner, "exp") or self._has_odd_root(inner):
+                root = tree.call("exp", _half_log(inner))
+                return scope.same(node, root, f"sqrt_by_exp {scope.show(inner, '>')}")
             case "abs", _:
                 return self._size(node, inner)
         if inner in self._irreducible:
             return None
         is_log = node.function == "log"
-        sign = (
-            scope.show(inner, ">") if is_log else scope.find(inner, ">") or scope.show(inner, ">=")
-        )
+        needed = ">" if is_log else ">="
+        sign = scope.find(inner, ">") or scope.show(inner, needed)
         if self.ring.is_zero(self.normal(inner)[0]) and not is_log:
-            zero = scope.inside(node, lambda _: self._written(inner, tree.ZERO))
-            return scope.chained(zero, scope.same(right_of(zero), tree.ZERO, "sqrt_0"))
+            return scope.then(self._moved(node, [tree.ZERO]), tree.ZERO, "sqrt_0")
         parts = self.sizes(inner, sign)
         self._irreducible.update(base for base, _ in parts)
         if parts == [(inner, 1)]:
             return None
         proof = "conj Rlt_0_1 ln_1" if is_log else "conj Rle_0_1 sqrt_1"
         for base, power in parts:
-            has_sign = scope.show(base, ">" if is_log else ">=")
-            proof = f"{'ln' if is_log else 'sqrt'}_more {integer(power)} {has_sign} ({proof})"
-        each = [(tree.call(node.function, base), power) for base, power in parts]
-        return self._over_product(
-            node, parts, _sum(each) if is_log else _product(each), f"proj2 ({proof})"
+            has_sign = scope.show(base, needed)
+            proof = f"{head(node)}_more {integer(power)} {has_sign} ({proof})"
+        result = (_sum if is_log else _product)(_applied(node.function, parts))
+        return scope.then(
+            self._moved(node, [self._known_product(parts)]), result, f"proj2 ({proof})"
         )
 
-    def _over_product(
-        self, node: Call, parts: Sequence[tuple[Node, int]], result: Node, proof: str
-    ) -> Fact:
+    def _known_product(self, parts: Sequence[tuple[Node, int]]) -> Node:
         for base, _ in parts:
             self.normal(base)
-        same = self._scope.inside(node, lambda inner: self._written(inner, _product(parts)))
-        return self._scope.chained(same, self._scope.same(right_of(same), result, proof))
+        return _product(parts)
 
     def sizes(self, node: Node, sign: Fact) -> list[tuple[Node, int]]:
         """A formula that is not negative, as powers of primes and of factors that are not."""
@@ -309,17 +298,15 @@ class Algebra:
                 raise NoProofError("the formula is negative")
             return found
         rest = ring.multiplied_out(Fraction(1 if front > 0 else -1), unsigned)
-        for base, _ in found:
-            self.normal(base)
-        others = _product(found)
-        same = self._written(node, tree.call("mul", others, rest))
+        others = self._known_product(found)
+        same = self._written(node, mul(others, rest))
         relation = ">" if sign.prop.relation == "<" else ">="
         premises = [scope.carried(sign, scope.turned(same)), scope.show(others, ">")]
         learnt = scope.follows(signed(rest, relation), premises, [others, rest], "nra")
         scope.learn(learnt)
         if list(unsigned.values()) != [1] or (factor := next(iter(unsigned))) == rest:
             return self.sizes(node, sign) if rest in powers else [*found, (rest, 1)]
-        opposite = compared(rest, "==", tree.call("neg", factor))
+        opposite = compared(rest, "==", neg(factor))
         turned = scope.follows(opposite, (), ring.atoms.keys(), "ring")
         scope.learn(scope.carried(learnt, scope.turned(turned)))
         return self.sizes(node, sign)
@@ -333,9 +320,8 @@ class Algebra:
         for one, other, signs in ((opposite, factor, ("<", "<=")), (factor, opposite, (">", ">="))):
             for sign in signs:
                 if fact := scope.find(other, sign):
-                    flipped = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}[sign]
                     nonzero = scope.find(factor, "!=")
-                    prop = signed(one, flipped[0] if nonzero else flipped)
+                    prop = signed(one, FLIPPED[sign[0] if nonzero else sign])
                     scope.learn(scope.follows(prop, [fact, nonzero], self.ring.atoms.keys()))
                     return opposite
         return None
@@ -347,7 +333,7 @@ class Algebra:
         if inner in self._irreducible:
             self._nonnegative(inner)
         if sign := scope.find(inner, "<="):
-            return scope.same(node, tree.call("neg", inner), f"Rabs_left1 _ {sign}")
+            return scope.same(node, neg(inner), f"Rabs_left1 _ {sign}")
         if inner in self._irreducible:
             return None
         front, powers = self.ring.factors(self.normal(inner)[0])
@@ -358,17 +344,12 @@ class Algebra:
         proof = "Rabs_R1"
         for base, power in parts:
             proof = f"abs_more {integer(power)} {term(base)} ({proof})"
-        result = _product([(tree.call("abs", base), power) for base, power in parts])
-        return self._over_product(node, parts, result, proof)
+        same = self._moved(node, [self._known_product(parts)])
+        return scope.then(same, _product(_applied("abs", parts)), proof)
 
     def _exponential(self, node: Call, inner: Node) -> Fact | None:
-        scope = self._scope
-        if isinstance(inner, Call) and inner.function == "log":
-            (base,) = inner.arguments
-            return scope.same(node, base, f"exp_ln _ {scope.show(base, '>')}")
-        weights = self._in_basis(self.normal(inner)[0])
         parts = []
-        for exponent, weight in weights.items():
+        for exponent, weight in self._in_basis(self.normal(inner)[0]).items():
             root = self._roots.setdefault(exponent, weight.denominator)
             if root % weight.denominator:
                 self._roots[exponent] = math.lcm(root, weight.denominator)
@@ -379,41 +360,32 @@ class Algebra:
         proof = "exp_0"
         for exponent, power in parts:
             proof = f"exp_more {integer(power)} {term(exponent)} ({proof})"
-        same = scope.inside(node, lambda _: self._written(inner, _sum(parts)))
-        result = _product([(tree.call("exp", exponent), power) for exponent, power in parts])
-        return scope.chained(same, scope.same(right_of(same), result, proof))
+        result = _product(_applied("exp", parts))
+        return self._scope.then(self._moved(node, [_sum(parts)]), result, proof)
 
     def _root(self, exponent: Node, root: int) -> Node:
         """The exponent of the atom, which this makes."""
         scope = self._scope
-        part = (
-            exponent
-            if root == 1
-            else tree.call("mul", tree.call("inv", tree.number(root)), exponent)
-        )
+        part = exponent if root == 1 else mul(inv(tree.number(root)), exponent)
         atom = tree.call("exp", part)
         if atom in self._forms:
             return part
-        if not (isinstance(exponent, Call) and exponent.function == "log"):
+        if not is_call(exponent, "log"):
             self._atom(atom)
         elif root > 1:
             (base,) = exponent.arguments
-            positive, square_root = scope.show(base, ">"), tree.call("sqrt", base)
+            positive = scope.show(base, ">")
             if root.bit_count() == 1:
                 larger = self._root(exponent, root // 2)
                 same = self.normal(tree.call("exp", larger))[1]
-                twice = scope.follows(compared(larger, "==", tree.call("add", part, part)))
-                step = scope.same(
-                    atom, tree.call("sqrt", right_of(same)), f"half_exponent {same} {twice}"
-                )
-                self._forms[atom] = self._after(step)
+                twice = scope.follows(compared(larger, "==", add(part, part)))
+                value, proof = tree.call("sqrt", right_of(same)), f"half_exponent {same} {twice}"
+                self._forms[atom] = self._after(scope.same(atom, value, proof))
                 return part
-            if square_root in self.ring.atoms:
+            if tree.call("sqrt", base) in self.ring.atoms:
                 self._roots[exponent] = math.lcm(root, 2)
                 raise _FinerRootError
-            whole = scope.follows(
-                compared(tree.call("mul", tree.number(root), part), "==", exponent)
-            )
+            whole = scope.follows(compared(mul(tree.number(root), part), "==", exponent))
             self._atom(atom)
             self._relate(atom, root, base, f"root_of_log {integer(root)} {positive} {whole}")
         return part
@@ -424,7 +396,7 @@ class Algebra:
     def _in_basis(self, value: Quotient) -> dict[Node, Fraction]:
         """Logarithms come first in the basis, so that their exponentials are undone."""
         ring, weights = self.ring, dict[Node, Fraction]()
-        logarithms = [(ring.atom(a), a) for a in ring.atoms_in(value) if _is_call(a, "log")]
+        logarithms = [(ring.atom(a), a) for a in ring.atoms_in(value) if is_call(a, "log")]
         for each in logarithms:
             if ring.combination(each[0], [known for known, _ in self._basis]) is None:
                 self._basis.append(each)
@@ -449,26 +421,22 @@ class Algebra:
         assert isinstance(node, Call | Binder)
         if node in ring.atoms:
             return self._forms[node]
-        if isinstance(node, Call) and node.function in ("sqrt", "abs", "log"):
+        if is_call(node, "sqrt", "abs", "log"):
             return self._new_atom(node)
         values = [self.normal(part)[0] for part in node.arguments]
         if special := self._at_special_angle(node, values):
             return self._after(special)
         for other, earlier in self._calls:
             assert isinstance(other, Call | Binder)
-            if _with_arguments(other, node.arguments) != node:
+            if with_arguments(other, node.arguments) != node:
                 continue
-            if all(
-                ring.is_zero(ring.difference(a, b)) for a, b in zip(values, earlier, strict=True)
-            ):
+            if all(map(ring.is_equal, values, earlier)):
                 return self._after(self._moved(node, other.arguments))
             if node.function in _REFLECTIONS and ring.is_zero(ring.total([*values, *earlier])):
                 mirror, lemma = _REFLECTIONS[node.function]
-                same = self._moved(node, (tree.call("neg", other.arguments[0]),))
+                same = self._moved(node, (neg(other.arguments[0]),))
                 proof = f"{lemma} {term(other.arguments[0])}"
-                return self._after(
-                    scope.chained(same, scope.same(right_of(same), mirror(other), proof))
-                )
+                return self._after(scope.then(same, mirror(other), proof))
         same = self._moved(node, tuple(map(ring.as_tree, values)))
         atom = right_of(same)
         assert isinstance(atom, Call | Binder)
@@ -480,9 +448,8 @@ class Algebra:
     def _at_special_angle(self, node: Call | Binder, values: list[Quotient]) -> Fact | None:
         for angle, result, lemma in _SPECIAL_ANGLES.get(node.function, ()):
             at, value = (translated(parse_formula(each)) for each in (angle, result))
-            if self.ring.is_zero(self.ring.difference(values[0], self.normal(at)[0])):
-                same = self._moved(node, (at,))
-                return self._scope.chained(same, self._scope.same(right_of(same), value, lemma))
+            if self.ring.is_equal(values[0], self.normal(at)[0]):
+                return self._scope.then(self._moved(node, [at]), value, lemma)
         return None
 
     def _moved(self, node: Node, arguments: Sequence[Node]) -> Fact:
@@ -505,9 +472,7 @@ class Algebra:
             case "abs":
                 value, proof = raised(inner, 2), f"pow2_abs {term(inner)}"
             case "sin":
-                value = tree.call(
-                    "add", tree.ONE, tree.call("neg", raised(tree.call("cos", inner), 2))
-                )
+                value = minus(tree.ONE, raised(tree.call("cos", inner), 2))
                 proof = f"sin_square {term(inner)}"
             case _:
                 return self._atom(node)
@@ -518,31 +483,27 @@ class Algebra:
         return found
 
 
-def _is_call(node: Node, function: str) -> bool:
-    return isinstance(node, Call) and node.function == function
-
-
-def _with_arguments(node: Call | Binder, arguments: tuple[Node, ...]) -> Node:
-    return (
-        Call(node.function, arguments)
-        if isinstance(node, Call)
-        else node.over(node.body, *arguments)
-    )
-
-
 def _factors_in(node: Node) -> Iterator[Node]:
-    if isinstance(node, Call) and node.function in ("mul", "inv", "neg", "pow"):
+    if is_call(node, "mul", "inv", "neg", "pow"):
         for part in node.arguments:
             yield from _factors_in(part)
     elif constant(node) is None:
         yield node
 
 
+def _half_log(node: Node) -> Node:
+    return mul(inv(tree.number(2)), tree.call("log", node))
+
+
+def _applied(function: str, parts: Sequence[tuple[Node, int]]) -> list[tuple[Node, int]]:
+    return [(tree.call(function, node), times) for node, times in parts]
+
+
 def _sum(parts: Sequence[tuple[Node, int]]) -> Node:
     """Term for term what `exp_more` and `ln_more` build."""
-    terms = [tree.call("mul", tree.number(times), node) for node, times in parts]
-    return tree.call("add", tree.ZERO, *terms) if terms else tree.ZERO
+    terms = [mul(tree.number(times), node) for node, times in parts]
+    return add(tree.ZERO, *terms) if terms else tree.ZERO
 
 
 def _product(parts: Sequence[tuple[Node, int]]) -> Node:
-    return tree.call("mul", tree.ONE, *(raised(*part) for part in parts)) if parts else tree.ONE
+    return mul(tree.ONE, *(raised(*part) for part in parts)) if parts else tree.ONE

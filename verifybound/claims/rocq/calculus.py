@@ -2,7 +2,7 @@
 
 from verifybound.claims.rocq.functions import as_in_lemmas
 from verifybound.claims.rocq.scope import NoProofError, Scope
-from verifybound.claims.rocq.terms import halves, natural, raised, term
+from verifybound.claims.rocq.terms import add, halves, mul, natural, raised, term
 from verifybound.core.language import tree
 from verifybound.core.language.parser import parse_formula
 from verifybound.core.language.tree import Call, Name, Node
@@ -33,11 +33,11 @@ def derivative(scope: Scope, node: Node, along: Name) -> tuple[Node, str]:
         first, second = halves(call)
         (a, one), (b, other) = derivative(scope, first, along), derivative(scope, second, along)
         if call.function == "mul":
-            a, b = tree.call("mul", a, second), tree.call("mul", first, b)
-        return tree.call("add", a, b), f"(D_{call.function} {one} {other})"
+            a, b = mul(a, second), mul(first, b)
+        return add(a, b), f"(D_{call.function} {one} {other})"
     inner, proof = derivative(scope, call.arguments[0], along)
     outer, lemma = _outer(scope, call)
-    return tree.call("mul", outer, inner), f"(D_apply {proof} {lemma})"
+    return mul(outer, inner), f"(D_apply {proof} {lemma})"
 
 
 def continuity(scope: Scope, node: Node, along: Name) -> str:
@@ -71,7 +71,7 @@ def _outer(scope: Scope, node: Call) -> tuple[Node, str]:
     if node.function == "pow":
         if not (power := natural(node.arguments[1])):
             return tree.ZERO, f"(D_const 1 {term(inner)})"
-        product = tree.call("mul", tree.number(power), raised(inner, power - 1))
+        product = mul(tree.number(power), raised(inner, power - 1))
         return product, f"(pow_slope {power - 1} {term(inner)})"
     lemma, sign, template = _SLOPES[node.function]
     slope = tree.substitute(as_in_lemmas(parse_formula(template)), {"x": inner})

@@ -1,9 +1,9 @@
 """Proofs of the facts that the functions' records cite."""
 
-import math
 import re
 
 from verifybound.claims.rocq.functions import as_in_lemmas, comparisons
+from verifybound.claims.rocq.ranges import mills_weights
 from verifybound.claims.rocq.script import Fact
 from verifybound.claims.rocq.signs import Reasoner
 from verifybound.claims.rocq.terms import ExportError, signed, term
@@ -32,8 +32,7 @@ _PROOFS = {
 
 
 def _mills(count: int) -> tuple[str, str, str]:
-    weights = ((-1) ** k * math.prod(range(1, 2 * k, 2)) for k in range(count))
-    series = " + ".join(f"({weight})*(1/x)^{2 * k + 1}" for k, weight in enumerate(weights))
+    series = " + ".join(f"({w})*(1/x)^{2 * k + 1}" for k, w in enumerate(mills_weights(count)))
     statement = f"Phi(x) {'><'[count % 2]} -(exp((-(x^2))/2)/sqrt(2*pi)*({series}))"
     unfolding = "cbn [mills_series mills_weight INR Nat.mul Nat.add]"
     return statement, "<", f"generalize (mills {count} {{x}} p1); {unfolding}; lra"

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from verifybound.claims.rocq.ranges import Ranges, facts_of, point_of
+from verifybound.claims.rocq.ranges import Ranges, at_its_point, facts_of, point_of
 from verifybound.claims.rocq.scope import End, NoProofError, Range, Scope, bound
 from verifybound.claims.rocq.script import Fact
-from verifybound.claims.rocq.terms import compared, constant, natural, raised, signed
+from verifybound.claims.rocq.terms import constant, listed, natural, raised, signed
 from verifybound.core.checker.rules.polynomials import degrees
 from verifybound.core.language import tree
 from verifybound.core.language.tree import Call, Node, Number
@@ -95,26 +95,23 @@ def _below_every_term(scope: Scope, node: Node, ranges: Mapping[Node, Range]) ->
     """A positive weight and shape. If the formula keeps a term on every closed face, then its
     multiple by the weight has each term of the shape."""
     weights, shapes = list[Node](), list[Node]()
-    for (atom, found), degree in zip(
-        ranges.items(), _polynomial(node, ranges).degrees(), strict=False
-    ):
+    highest = map(int, _polynomial(node, ranges).degrees())
+    for (atom, found), degree in zip(ranges.items(), highest, strict=False):
         if degree <= 0:
             continue
-        gaps = [
-            (_distance(atom, side, end.value), end.is_open) for side, end in enumerate(found) if end
-        ]
-        opened = [gap for gap, is_open in gaps if is_open]
+        ends = {_distance(atom, side, end.value): end for side, end in enumerate(found) if end}
+        gaps, opened = list(ends), [gap for gap, end in ends.items() if end.is_open]
         for gap in opened:
             scope.note(scope.follows(signed(gap, ">"), facts_of(*found), [atom]))
-            shapes.append(raised(gap, int(degree)))
+            shapes.append(raised(gap, degree))
         if len(gaps) == 2 and not opened:
-            shapes.append(tree.add(*(raised(gap, int(degree)) for gap, _ in gaps)))
-            signs = [scope.follows(signed(gap, ">="), facts_of(*found), [atom]) for gap, _ in gaps]
-            apart = scope.follows(signed(tree.add(*(gap for gap, _ in gaps)), ">"), (), [atom])
+            shapes.append(tree.add(*(raised(gap, degree) for gap in gaps)))
+            signs = [scope.follows(signed(gap, ">="), facts_of(*found), [atom]) for gap in gaps]
+            apart = scope.follows(signed(tree.add(*gaps), ">"), (), [atom])
             proof = f"powers_positive {degree} {signs[0]} {signs[1]} {apart}"
             scope.note(scope.by(signed(shapes[-1], ">"), proof))
         elif len(gaps) == 1 and opened:
-            weights.append(raised(tree.add(tree.ONE, *opened), int(degree)))
+            weights.append(raised(tree.add(tree.ONE, *opened), degree))
     return tree.multiply(*weights), tree.multiply(*shapes)
 
 
@@ -127,16 +124,11 @@ def _nonnegative(scope: Scope, node: Node, ranges: Mapping[Node, Range]) -> Fact
     rows = {tuple(map(int, row)): fraction(c) for row, c in polynomial.to_dict().items()}
     scale = math.lcm(*(value.denominator for value in rows.values()))
     whole = {row: int(value * scale) for row, value in rows.items()}
-    premises, distances, forms = (
-        list[Fact](),
-        list[tuple[int, int, Node]](),
-        list[tuple[str, str, int]](),
-    )
+    premises: list[Fact | None] = []
+    distances: list[tuple[int, int, Node]] = []
+    forms: list[tuple[str, str, int]] = []
     for (atom, found), degree in zip(ranges.items(), polynomial.degrees(), strict=False):
-        if (point := point_of(found)) is not None:
-            premises.append(
-                scope.follows(compared(atom, "==", Number(point)), facts_of(*found), [atom])
-            )
+        premises.append(at_its_point(scope, atom, found))
         if degree <= 0:
             forms.append(("", "", 0))
             continue
@@ -153,19 +145,14 @@ def _nonnegative(scope: Scope, node: Node, ranges: Mapping[Node, Range]) -> Fact
             scale *= (unit * (high - low)) ** int(degree)
         else:
             step = first if high is None else f"(Mul (Num (-1)) {first})"
-            forms.append(
-                (
-                    f"(Add (Num ({high if low is None else low})) {step})",
-                    f"(Num {unit})",
-                    int(degree),
-                )
-            )
+            value = f"(Add (Num ({high if low is None else low})) {step})"
+            forms.append((value, f"(Num {unit})", int(degree)))
             scale *= unit ** int(degree)
 
     def tactic(names: Mapping[Node, str]) -> str:
-        listed = "".join(f"{a} * {names[atom]} + {b} :: " for a, b, atom in distances)
+        gaps = listed(f"{a} * {names[atom]} + {b}" for a, b, atom in distances)
         return (
-            f"refine (multiple_nonnegative {scale} (by_coefficients ({listed}nil)%list\n"
+            f"refine (multiple_nonnegative {scale} (by_coefficients {gaps}\n"
             f"  {_expression(whole, forms)} _ _) _);\n"
             "  [ repeat (apply List.Forall_cons; [lra |]); apply List.Forall_nil\n"
             "  | vm_compute; reflexivity | cbn [expression_at List.nth]; subst; identity ]"

@@ -7,9 +7,14 @@ from verifybound.claims.rocq.scope import Scope, integer, right_of
 from verifybound.claims.rocq.script import Fact
 from verifybound.claims.rocq.terms import (
     LARGEST_EXPONENT,
+    add,
     body_text,
     compared,
     constant,
+    inv,
+    minus,
+    mul,
+    neg,
     raised,
     term,
 )
@@ -26,8 +31,8 @@ def expansion(scope: Scope, node: Node) -> Fact | None:
         case Call("power", (base, exponent)):
             return _power(scope, node, base, exponent)
         case Call("min" | "max" as function, (x, y)):
-            gap = tree.call("abs", _minus(x, y))
-            total = tree.call("add", x, y, gap if function == "max" else tree.call("neg", gap))
+            gap = tree.call("abs", minus(x, y))
+            total = add(x, y, gap if function == "max" else neg(gap))
             proof = f"{function}_by_abs {term(x)} {term(y)}"
             return scope.same(node, tree.divide(total, _TWO), proof)
         case Call("floor", (inner,)):
@@ -46,10 +51,6 @@ def plain(scope: Scope, node: Node) -> Fact:
     if step := expansion(scope, node):
         return scope.chained(step, plain(scope, right_of(step)))
     return scope.inside(node, lambda part: plain(scope, part))
-
-
-def _minus(first: Node, second: Node) -> Node:
-    return tree.call("add", first, tree.call("neg", second))
 
 
 def _exactly(scope: Scope, node: Node) -> tuple[Fraction, Fact] | None:
@@ -74,7 +75,7 @@ def _power(scope: Scope, node: Node, base: Node, exponent: Node) -> Fact | None:
             return scope.same(node, root, f"power_halves {value.numerator} {sign} {fact}")
     if (sign := scope.find(base, ">", by_algebra=True)) is None:
         return _by_its_root(scope, node, base, exponent)
-    other = tree.call("exp", tree.call("mul", exponent, tree.call("log", base)))
+    other = tree.call("exp", mul(exponent, tree.call("log", base)))
     return scope.same(node, other, f"power_positive {term(exponent)} {sign}")
 
 
@@ -86,9 +87,7 @@ def _by_its_root(scope: Scope, node: Node, base: Node, exponent: Node) -> Fact |
     root = Number(Fraction(1, value.denominator))
     if root == exponent:
         return None
-    times = scope.follows(
-        compared(exponent, "==", tree.call("mul", tree.number(value.numerator), root))
-    )
+    times = scope.follows(compared(exponent, "==", mul(tree.number(value.numerator), root)))
     proof = f"power_times {value.numerator} {sign} {scope.show(root, '>')} {times}"
     return scope.same(node, raised(tree.call("power", base, root), value.numerator), proof)
 
@@ -99,16 +98,13 @@ def _binomial(scope: Scope, node: Node, top: Node, chosen: Node) -> Fact | None:
         return None
     factors: list[Node] = [tree.ONE]
     for index in range(found[0]):
-        factors += [_minus(top, tree.number(index)), tree.call("inv", tree.number(index + 1))]
+        factors += [minus(top, tree.number(index)), inv(tree.number(index + 1))]
     product = Call("mul", tuple(factors)) if found[0] else tree.ONE
     written = scope.same(node, product, f"binomial_at {term(top)} {found[0]} {found[1]}")
     if (value := constant(product)) is None or not found[0]:
         return written
-    return scope.chained(written, _evaluated(scope, product, value))
-
-
-def _evaluated(scope: Scope, node: Node, value: Fraction) -> Fact:
-    return scope.follows(scope.same(node, Number(value)).prop, tactic="identity")
+    evaluated = scope.follows(compared(product, "==", Number(value)), tactic="identity")
+    return scope.chained(written, evaluated)
 
 
 def _sum(scope: Scope, node: Binder) -> Fact | None:
@@ -117,5 +113,5 @@ def _sum(scope: Scope, node: Binder) -> Fact | None:
         return None
     terms = [node.at(tree.number(index)) for index in range(first[0], last[0] + 1)]
     ends = f"{integer(first[0])} {integer(last[0])} {first[1]} {last[1]}"
-    total = tree.call("add", tree.ZERO, *terms) if terms else tree.ZERO
+    total = add(tree.ZERO, *terms) if terms else tree.ZERO
     return scope.same(node, total, f"sum_at {body_text(node)} {ends}")

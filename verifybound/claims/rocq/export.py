@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import compress
 from typing import Any
 
 from verifybound.claims.recheck import read_certificate
@@ -55,10 +56,9 @@ def export(
     if isinstance(certificate, CheckResult):
         found = _of_check(certificate)
     else:
-        document = (
-            certificate if isinstance(certificate, Mapping) else read_certificate(certificate)
-        )
-        found = theorem_of(document, replayed(document))
+        if not isinstance(certificate, Mapping):
+            certificate = read_certificate(certificate)
+        found = theorem_of(certificate, replayed(certificate))
     if output is not None:
         write_text(output, found.source)
     return found
@@ -114,11 +114,7 @@ def _at_a_point(problem: Problem, point: Mapping[str, Fraction], result: CheckRe
     claim = problem.claim
     judged = list(zip(map(comparison, claim.conclusions), result.comparisons, strict=True))
     failing = [Prop("not", parts=(link,)) for link, each in judged if each.verdict == "fails"]
-    met = [
-        h
-        for h, each in zip(claim.conditions, result.conditions, strict=True)
-        if each.status == "met"
-    ]
+    met = list(compress(claim.conditions, (each.status == "met" for each in result.conditions)))
     statement = statement_of(problem, point, failing[:1] or [link for link, _ in judged], met)
     unmet = [each.text for each in result.conditions if each.status != "met"]
     notes = [f"Left out, as it is not known to be met here: {text}" for text in unmet]

@@ -109,9 +109,7 @@ def _run(arguments: list[str], folder: str | None, seconds: float) -> str:
     except subprocess.TimeoutExpired as error:
         raise LimitError(f"Coq did not finish in {seconds:g} s: raise --timeout") from error
     message = " ".join(done.stderr.split())
-    if done.returncode and re.search(
-        "Cannot find a physical path|Unable to locate library", message
-    ):
+    if done.returncode and re.search("Cannot find a physical path|Unable to locate lib", message):
         raise MissingExtraError(f"this needs Coq's Interval and Coquelicot libraries: {_INSTALL}")
     if done.returncode:
         raise CertificateError(f"Coq did not accept the exported proof: {quoted(message, 300)}")

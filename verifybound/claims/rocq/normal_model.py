@@ -6,7 +6,7 @@ from fractions import Fraction
 from verifybound.claims.rocq.ranges import DENSITY, Ranges, facts_of
 from verifybound.claims.rocq.scope import End, NoProofError, Range, Scope, bound
 from verifybound.claims.rocq.script import Fact, numerically
-from verifybound.claims.rocq.terms import Prop, compared, term
+from verifybound.claims.rocq.terms import Prop, add, compared, listed, minus, mul, term
 from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.functions.series import Expansion
 from verifybound.core.language import tree
@@ -28,9 +28,8 @@ def modelled(scope: Scope, node: Call, bits: int) -> tuple[Fact, Node, Range]:
     if low is None or high is None or max(-low.value, high.value) > _FARTHEST:
         raise NoProofError(f"a Taylor form of Phi beyond {_FARTHEST} deviations")
     centre = Fraction(round((low.value + high.value) * 2**15), 2**16)
-    radius = Fraction(
-        math.ceil(max(high.value - centre, centre - low.value, Fraction(0)) * 2**16) + 1, 2**16
-    )
+    reach = max(high.value - centre, centre - low.value, Fraction(0))
+    radius = Fraction(math.ceil(reach * 2**16) + 1, 2**16)
     places = _GOOD_BITS + math.ceil(3 * (abs(centre) + radius) ** 2 / 4)
     unit = Fraction(1, 2**places)
     for degree in _DEGREES:
@@ -39,27 +38,27 @@ def modelled(scope: Scope, node: Call, bits: int) -> tuple[Fact, Node, Range]:
             break
     total = unit + slope * radius
     polynomial: Node = tree.ZERO
-    offset = tree.call("add", inner, tree.call("neg", Number(centre)))
+    offset = minus(inner, Number(centre))
     for coefficient in reversed(coefficients):
-        polynomial = tree.call("add", Number(coefficient), tree.call("mul", offset, polynomial))
-    error = tree.call("add", node, tree.call("neg", polynomial))
+        polynomial = add(Number(coefficient), mul(offset, polynomial))
+    error = minus(node, polynomial)
     limits = bound(error, 0, -total, False), bound(error, 1, total, False)
-    listed = "".join(f"{term(Number(each))} :: " for each in coefficients)
-    slopes = "".join(f"{term(Number(k * each))} :: " for k, each in enumerate(coefficients) if k)
+    values = listed(term(Number(each)) for each in coefficients)
+    slopes = listed(term(Number(k * each)) for k, each in enumerate(coefficients) if k)
     numbers = " ".join(term(Number(each)) for each in (centre, radius, unit, slope, total))
     along = "i_bisect t", "i_taylor t", f"i_degree {degree + 4}"
     tactic = (
-        f"apply (Phi_near ({listed}nil)%list {numbers});\n"
+        f"apply (Phi_near {values} {numbers});\n"
         f"  [ lra | lra | unfold Phi; cbn [horner];\n"
         f"    {numerically('integral', places, places + 30, 'i_degree 20', 'i_fuel 400')}\n"
         # Left as it is, the slope is a formula of quadratic size, which Interval is slow to read.
-        f"  | intros t T; replace (horner_slope _ t) with (horner ({slopes}nil)%list t)\n"
+        f"  | intros t T; replace (horner_slope _ t) with (horner {slopes} t)\n"
         "      by (cbn [horner horner_slope]; identity); cbn [horner];\n"
         f"    {numerically('interval', places + 4, places + 30, *along)} ]"
     )
     both = scope.follows(Prop("and", parts=limits), facts_of(low, high), [inner], tactic, True)
     ends = [scope.by(limit, f"proj{side} {both}") for side, limit in enumerate(limits, 1)]
-    same = compared(node, "==", tree.call("add", polynomial, error))
+    same = compared(node, "==", add(polynomial, error))
     found = End(-total, ends[0]), End(total, ends[1])
     return scope.follows(same, (), [node, polynomial]), error, found
 

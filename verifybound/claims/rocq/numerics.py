@@ -1,13 +1,13 @@
 """Strict signs that are left to the `interval` tactic of Rocq's Interval library."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
 
 from verifybound.claims.rocq.expansions import plain
 from verifybound.claims.rocq.normal_model import modelled
 from verifybound.claims.rocq.ranges import Ranges, facts_of, point_of
 from verifybound.claims.rocq.scope import NoProofError, Range, Scope, right_of
-from verifybound.claims.rocq.script import Fact, Tactic
+from verifybound.claims.rocq.script import Fact, Tactic, numerically
 from verifybound.claims.rocq.terms import ARITHMETIC, replaced, signed
 from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.functions.records import UndefinedError
@@ -16,7 +16,6 @@ from verifybound.core.rigor.balls import precision
 from verifybound.core.rigor.interval import Interval
 
 _KNOWN_TO_INTERVAL = (*ARITHMETIC, "exp", "log", "sqrt", "abs", "sin", "cos", "atan", "pi")
-_DOUBLE_BITS = 40
 _SPARE_BITS = 40
 _LEAST_DEGREE = 10
 _HALVINGS = 14
@@ -35,12 +34,6 @@ class Enclosed:
         self._ranges = {
             atom: self._errors.get(atom) or Ranges(scope, bits).of(atom) for atom in self._names
         }
-        self._is_bounded = all(low and high for low, high in self._ranges.values())
-        self._others = [
-            atom
-            for atom in self._names
-            if isinstance(atom, Call | Binder) and atom.names and atom not in self._errors
-        ]
 
     def _modelled(self, node: Node) -> Fact:
         same = self._scope.inside(node, self._modelled)
@@ -76,25 +69,23 @@ class Enclosed:
         bits = self._bits + _SPARE_BITS + min(max(smallness, 0), 4 * self._bits)
 
         def tactic(variables: Mapping[Node, str]) -> str:
-            ways = [
-                [],
-                [f"i_prec {bits}"],
-                [*self._bisecting(variables, None, 0), f"i_prec {bits}"],
-            ]
-            return _first(ways[self._bits > _DOUBLE_BITS :])
+            quick = numerically("interval", self._bits, bits)
+            options = [*self._bisecting(variables, None, 0), f"i_prec {bits}"]
+            return f"{quick} || interval with ({', '.join(options)})" if options[1:] else quick
 
         return self._proved(">" if found.lower > 0 else "<", tactic)
 
     def by_taylor_models(self, along: Node | None, degree: int) -> Fact:
         """Rocq bisects until its own models show the formula to be positive."""
-        for atom in self._others:
-            raise NoProofError(f"a Taylor form of {atom.function}")
-        if not self._is_bounded and along is None:
+        for atom in self._names:
+            if isinstance(atom, Call | Binder) and atom.names and atom not in self._errors:
+                raise NoProofError(f"a Taylor form of {atom.function}")
+        if along is None and not all(map(all, self._ranges.values())):
             raise NoProofError("a range is unbounded")
 
         def tactic(variables: Mapping[Node, str]) -> str:
             options = self._bisecting(variables, along, degree)
-            return _first([options, [*options, f"i_prec {self._bits + _SPARE_BITS}"]])
+            return numerically("interval", 0, self._bits + _SPARE_BITS, *options)
 
         return self._proved(">", tactic)
 
@@ -122,9 +113,3 @@ class Enclosed:
         prop = signed(right_of(self._same), sign)
         fact = self._scope.follows(prop, premises, self._names, tactic, sees_functions=True)
         return self._scope.carried(fact, self._same)
-
-
-def _first(ways: Sequence[Sequence[str]]) -> str:
-    """With no precision given, `interval` uses the machine's doubles, which are much faster."""
-    calls = (f"interval with ({', '.join(way)})" if way else "interval" for way in ways)
-    return f"first [{' | '.join(dict.fromkeys(calls))}]"

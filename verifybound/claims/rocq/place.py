@@ -93,9 +93,11 @@ class Place:
         self, name: Name, side: Span, premises: list[Fact], hidden: Iterable[Node] = ()
     ) -> None:
         """The variable lies in that range, as a linear consequence of the premises."""
-        for index, (end, is_open) in enumerate(
-            ((side.low, side.low_open), (side.high, side.high_open))
-        ):
-            if isinstance(end, Fraction):
-                fact = self.scope.follows(bound(name, index, end, is_open), premises, list(hidden))
-                self.scope.narrow(name, index, end, fact)
+        for index, end, is_open in finite_ends(side):
+            fact = self.scope.follows(bound(name, index, end, is_open), premises, list(hidden))
+            self.scope.narrow(name, index, end, fact)
+
+
+def finite_ends(side: Span) -> list[tuple[int, Fraction, bool]]:
+    ends = (0, side.low, side.low_open), (1, side.high, side.high_open)
+    return [(index, end, is_open) for index, end, is_open in ends if isinstance(end, Fraction)]

@@ -26,6 +26,9 @@ class Quotient:
     top: fmpq_mpoly
     bottom: Powers
 
+    def __neg__(self) -> "Quotient":
+        return Quotient(-self.top, self.bottom)
+
 
 class Quotients:
     """A factor's formula does not depend on the order in which the atoms were met."""
@@ -61,17 +64,14 @@ class Quotients:
         tops, bottom = self._over_one_denominator(values)
         return self._reduced(sum(tops, self._zero), bottom)
 
-    def difference(self, first: Quotient, second: Quotient) -> Quotient:
-        return self.total([first, Quotient(-second.top, second.bottom)])
+    def is_equal(self, first: Quotient, second: Quotient) -> bool:
+        return self.is_zero(self.total([first, -second]))
 
     def product(self, values: Sequence[Quotient]) -> Quotient:
         def both(a: Quotient, b: Quotient) -> Quotient:
             return self._reduced(a.top * b.top, _added(a.bottom, b.bottom.items()))
 
         return reduce(both, values, self.number(Fraction(1)))
-
-    def power(self, value: Quotient, times: int) -> Quotient:
-        return self.product([value] * times)
 
     def reciprocal(self, value: Quotient) -> Quotient:
         front, powers = self.factors(value)
@@ -128,12 +128,10 @@ class Quotients:
         for index, top in enumerate(tops):
             rest = self._reduced(top, {}).top
             weights = [Fraction(place == index) for place in range(len(tops))]
-            for row, its_weights in rows:
+            for row, own in rows:
                 share = rest[row.monoms()[0]] / row.coeffs()[0]
                 rest -= row * share
-                weights = [
-                    a - fraction(share) * b for a, b in zip(weights, its_weights, strict=True)
-                ]
+                weights = [a - fraction(share) * b for a, b in zip(weights, own, strict=True)]
             if rest != self._zero:
                 rows.append((rest, weights))
         return [-weight for weight in weights[:-1]] if rest == self._zero else None

@@ -1,13 +1,24 @@
 """Interval arithmetic that proves each end. Unlike Rocq's own, it keeps ends exact and open."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from verifybound.claims.rocq.expansions import expansion
-from verifybound.claims.rocq.scope import End, Range, Scope, bound, head, integer, right_of
+from verifybound.claims.rocq.scope import End, Range, Scope, bound, head, integer, left_of, right_of
 from verifybound.claims.rocq.script import Fact, numerically
-from verifybound.claims.rocq.terms import compared, constant, halves, natural, ordered, signed, term
+from verifybound.claims.rocq.terms import (
+    compared,
+    constant,
+    halves,
+    inv,
+    is_call,
+    natural,
+    neg,
+    ordered,
+    signed,
+    term,
+)
 from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.language import tree
 from verifybound.core.language.parser import parse_formula
@@ -79,6 +90,17 @@ def point_of(found: Range) -> Fraction | None:
     return low.value if low and high and low.value == high.value else None
 
 
+def at_its_point(scope: Scope, node: Node, found: Range) -> Fact | None:
+    """That the formula is a number, if its range has only that."""
+    if (value := point_of(found)) is None:
+        return None
+    return scope.follows(compared(node, "==", Number(value)), facts_of(*found), [node])
+
+
+def mills_weights(count: int) -> list[int]:
+    return [(-1) ** k * math.prod(range(1, 2 * k, 2)) for k in range(count)]
+
+
 class Ranges:
     """`bits` is how closely an irrational end is rounded."""
 
@@ -116,6 +138,11 @@ class Ranges:
             value = self._rounded(value, side)
         prop = bound(node, side, value, is_open)
         return End(value, self._scope.follows(prop, premises, hidden, tactic, tactic == _BY_CASES))
+
+    def _strict(self, node: Call, side: int, value: Fraction, tactic: str, *premises: Fact) -> End:
+        """An open end, by a tactic that sees the function. With premises, its argument is v1."""
+        prop, hidden = bound(node, side, value, True), node.arguments if premises else ()
+        return End(value, self._scope.follows(prop, premises, hidden, tactic, sees_functions=True))
 
     def _rounded(self, value: Fraction, side: int) -> Fraction:
         """Outward, and never to the value itself."""
@@ -166,19 +193,16 @@ class Ranges:
         return None, None
 
     def _carried(self, found: Range, equation: Fact) -> Range:
-        node, other = equation.prop.formulas
-        low, high = (
-            end
-            and self._end(node, side, end.value, end.is_open, [equation, end.fact], [node, other])
-            for side, end in enumerate(found)
-        )
-        return low, high
+        sides = equation.prop.formulas
+
+        def carried(side: int, end: End) -> End:
+            return self._end(sides[0], side, end.value, end.is_open, [equation, end.fact], sides)
+
+        return _each(found, carried)
 
     def _sum(self, node: Node, parts: Sequence[Node], side: int) -> End | None:
-        hidden = [_under_sign(part) for part in parts]
-        terms = [
-            (1 if part == inner else -1, inner) for part, inner in zip(parts, hidden, strict=True)
-        ]
+        terms = [(-1, part.arguments[0]) if is_call(part, "neg") else (1, part) for part in parts]
+        hidden = [inner for _, inner in terms]
         ends = [(sign, self.of(inner)[side if sign > 0 else 1 - side]) for sign, inner in terms]
         found = [(sign, end) for sign, end in ends if end]
         if len(found) < len(parts):
@@ -188,24 +212,16 @@ class Ranges:
         return self._end(node, side, value, any(end.is_open for _, end in found), premises, hidden)
 
     def _scaled(self, node: Node, inner: Node, factor: Fraction, why: Fact | None) -> Range:
-        hidden, tactic = (
-            [inner, *why.prop.formulas[:1]] if why else [inner],
-            "subst; lra" if why else "lra",
-        )
-        found: list[End | None] = []
-        for side in _SIDES:
-            end = self.of(inner)[side if factor > 0 else 1 - side]
-            if not factor:
-                found.append(self._end(node, side, factor, False, [why], hidden, tactic))
-            else:
-                premises = [why, *facts_of(end)]
-                found.append(
-                    end
-                    and self._end(
-                        node, side, factor * end.value, end.is_open, premises, hidden, tactic
-                    )
-                )
-        return found[0], found[1]
+        hidden, tactic = ([inner, left_of(why)], "subst; lra") if why else ([inner], "lra")
+
+        def scaled(side: int, end: End | None) -> End:
+            value, is_open = (factor * end.value, end.is_open) if end else (factor, False)
+            return self._end(node, side, value, is_open, [why, *facts_of(end)], hidden, tactic)
+
+        if not factor:
+            return scaled(0, None), scaled(1, None)
+        low, high = self.of(inner)
+        return _each((low, high) if factor > 0 else (high, low), scaled)
 
     def _product(self, node: Node, first: Node, second: Node) -> Range:
         for one, other in ((first, second), (second, first)):
@@ -213,48 +229,43 @@ class Ranges:
                 return self._scaled(node, other, value, None)
         for one, other in ((first, second), (second, first)):
             if (value := point_of(self.of(one))) is not None and one != other:
-                same = compared(one, "==", Number(value))
-                why = self._scope.follows(same, facts_of(*self.of(one)), [one])
+                why = at_its_point(self._scope, one, self.of(one))
                 return self._scaled(node, other, value, why)
-        ranges, ends = (self.of(first), self.of(second)), list[End | None]()
+        ranges = self.of(first), self.of(second)
         corners = [_corner(ranges[0][i], i, ranges[1][j], j) for i in _SIDES for j in _SIDES]
         is_plain = all(low and low.value >= 0 for low, _ in ranges)
-        for side in _SIDES:
-            value_at, is_open = min(corners, key=lambda c: (-c[0] if side else c[0], c[1]))
-            used = [r[0] for r in ranges] if is_plain and not side else [*ranges[0], *ranges[1]]
+
+        def end(side: int) -> End | None:
+            value, is_open = min(corners, key=lambda c: (-c[0] if side else c[0], c[1]))
+            used = facts_of(*ranges[0], *ranges[1])
             if is_plain and not side:
-                value_at, is_open = corners[0]
-            if not isinstance(value_at, Fraction):
-                ends.append(None)
-                continue
-            ends.append(
-                self._end(node, side, value_at, is_open, facts_of(*used), [first, second], "nra")
-            )
-        return ends[0], ends[1]
+                (value, is_open), used = corners[0], facts_of(ranges[0][0], ranges[1][0])
+            if not isinstance(value, Fraction):
+                return None
+            return self._end(node, side, value, is_open, used, [first, second], "nra")
+
+        return end(0), end(1)
 
     def _reciprocal(self, node: Node, inner: Node) -> Range:
         scope, (low, high) = self._scope, self.of(inner)
         if high and (high.value < 0 or (high.is_open and not high.value)):
-            opposite = tree.call("neg", inner)
+            opposite = neg(inner)
             if not _is_positive(self.of(opposite)[0]):
                 return None, None
-            other = tree.call("neg", tree.call("inv", opposite))
+            other = neg(inv(opposite))
             proof = f"inv_by_opposite {term(inner)}"
             return self._carried(self.of(other), scope.same(node, other, proof))
         if low is None or not _is_positive(low):
             return None, None
         positive = scope.follows(signed(inner, ">"), [low.fact], [inner])
-        ends: list[End | None] = [
-            End(Fraction(0), scope.by(signed(node, ">"), f"Rinv_0_lt_compat _ {positive}")),
-            None,
-        ]
+        above_zero = scope.by(signed(node, ">"), f"Rinv_0_lt_compat _ {positive}")
+        ends = [End(Fraction(0), above_zero), None]
         for side, end in ((0, high), (1, low)):
             if end and end.value > 0:
-                at = tree.call("inv", Number(end.value))
+                at = inv(Number(end.value))
                 sign = scope.follows(signed(Number(end.value), ">")) if side else positive
                 lemma = "inv_lt" if end.is_open else "Rinv_le_contravar _ _"
-                left, right = (node, at) if side else (at, node)
-                prop = compared(left, end.fact.prop.relation, right)
+                prop = ordered(at, end.fact.prop.relation, node, bool(side))
                 order = scope.by(prop, f"{lemma} {sign} {end.fact}")
                 ends[side] = self._end(node, side, 1 / end.value, end.is_open, [order], [node])
         return ends[0], ends[1]
@@ -293,36 +304,30 @@ class Ranges:
         return low_end, high_end
 
     def _floor(self, node: Node, inner: Node) -> Range:
-        ends: list[End | None] = [None, None]
-        for side, end in enumerate(self.of(inner)):
-            if end:
-                whole = math.ceil(end.value) - 1 if side and end.is_open else math.floor(end.value)
-                needed = bound(inner, side, Fraction(whole + side), bool(side))
-                premise = self._scope.follows(needed, [end.fact], [inner])
-                proof = f"floor_{'below' if side else 'above'} {integer(whole)} {premise}"
-                value = Fraction(whole)
-                ends[side] = End(value, self._scope.by(bound(node, side, value, False), proof))
-        return ends[0], ends[1]
+        def floor(side: int, end: End) -> End:
+            whole = math.ceil(end.value) - 1 if side and end.is_open else math.floor(end.value)
+            needed, value = bound(inner, side, Fraction(whole + side), bool(side)), Fraction(whole)
+            premise = self._scope.follows(needed, [end.fact], [inner])
+            proof = f"floor_{'below' if side else 'above'} {integer(whole)} {premise}"
+            return End(value, self._scope.by(bound(node, side, value, False), proof))
+
+        return _each(self.of(inner), floor)
 
     def _rising(self, node: Call, lemma: str, domain: str) -> Range:
         inner, scope = node.arguments[0], self._scope
-        ends: list[End | None] = [None, None]
-        for side, end in enumerate(self.of(inner)):
-            if end is None:
-                continue
+
+        def image(side: int, end: End) -> End | None:
             at = Call(node.function, (Number(end.value), *node.arguments[1:]))
             start = within_domain(scope, inner if side else at.arguments[0], domain)
             is_outside = domain and (end.value < 0 or (domain == ">" and not end.value))
             if start is None or is_outside or (there := self._at_point(at, side)) is None:
-                continue
-            left, right = (node, at) if side else (at, node)
+                return None
             proof = f"rising_{'lt' if end.is_open else 'le'} {lemma} {start} {end.fact}"
-            order = scope.by(compared(left, end.fact.prop.relation, right), proof)
+            order = scope.by(ordered(at, end.fact.prop.relation, node, bool(side)), proof)
             is_open = end.is_open or there.is_open
-            ends[side] = self._end(
-                node, side, there.value, is_open, [order, there.fact], [node, at]
-            )
-        return ends[0], ends[1]
+            return self._end(node, side, there.value, is_open, [order, there.fact], [node, at])
+
+        return _each(self.of(inner), image)
 
     def _at_point(self, node: Call, side: int) -> End | None:
         """A bound on a function of a number."""
@@ -345,13 +350,12 @@ class Ranges:
         is_ratio = node.function == "_expm1_ratio"
         first = "rewrite expm1_ratio_at by lra" if is_ratio else "unfold tanh, sinh, cosh"
         tactic = f"{first}; {numerically('interval', self._bits, bits)}"
-        return End(value, scope.follows(bound(node, side, value, True), (), (), tactic, True))
+        return self._strict(node, side, value, tactic)
 
     def _far_tail(self, node: Call, side: int, at: Fraction) -> End | None:
         """There the asymptotic series of Mills's ratio gives more places than the integral."""
         pairs = min(math.floor(at**2 / 4), self._bits // 4, _MOST_PAIRS_OF_TERMS)
-        weights = ((-1) ** k * math.prod(range(1, 2 * k, 2)) for k in range(2 * pairs + side))
-        series = sum(weight / at ** (2 * k + 1) for k, weight in enumerate(weights))
+        series = sum(w / at ** (2 * k + 1) for k, w in enumerate(mills_weights(2 * pairs + side)))
         with precision(self._bits + 20):
             density = Evaluator({"x": Interval.exactly(at)}).value(DENSITY)
             value = self._outward((density * Interval.exactly(-Fraction(series))).enclosure(), side)
@@ -364,7 +368,7 @@ class Ranges:
             "    by (cbn [mills_series mills_weight INR Nat.mul Nat.add]; identity);\n"
             f"  {numerically('interval', self._bits, self._bits + 50)}"
         )
-        return End(value, self._scope.follows(bound(node, side, value, True), (), (), tactic, True))
+        return self._strict(node, side, value, tactic)
 
     def _by_integral(self, node: Call, side: int, at: Fraction, found: Enclosure) -> End | None:
         """Its integral gives a fixed count of places."""
@@ -377,18 +381,15 @@ class Ranges:
         reach = math.isqrt(2 * self._bits) + 1
         if abs(at) > reach:
             inner = tree.call("Phi", tree.number(reach if at > 0 else -reach))
-            order = self._scope.follows(
-                ordered(node.arguments[0], "<", inner.arguments[0], not side)
-            )
-            left, right = (node, inner) if side else (inner, node)
-            rises = self._scope.by(compared(left, "<", right), f"Phi_rising _ _ Logic.I {order}")
-            there = self._at_point(inner, side)
-            return there and self._end(
-                node, side, there.value, True, [rises, there.fact], [node, inner]
-            )
+            order = ordered(node.arguments[0], "<", inner.arguments[0], not side)
+            proof = f"Phi_rising _ _ Logic.I {self._scope.follows(order)}"
+            rises = self._scope.by(ordered(node, "<", inner, not side), proof)
+            if (there := self._at_point(inner, side)) is None:
+                return None
+            return self._end(node, side, there.value, True, [rises, there.fact], [node, inner])
         options = f"i_degree {10 + self._bits // 4}", "i_fuel 400"
         tactic = f"unfold Phi; {numerically('integral', self._bits, self._bits + 30, *options)}"
-        return End(value, self._scope.follows(bound(node, side, value, True), (), (), tactic, True))
+        return self._strict(node, side, value, tactic)
 
     def _outward(self, found: Enclosure, side: int) -> Fraction | None:
         value = found.upper if side else found.lower
@@ -411,21 +412,18 @@ class Ranges:
         with precision(self._bits + 20):
             box = {"x": Interval.between(min(low.value, high.value), high.value)}
             found = Evaluator(box).value(tree.call(node.function, Name("x"))).enclosure()
-        ends: list[End | None] = [None, None]
-        for side in _SIDES:
-            near = Fraction(found.upper if side else found.lower)
-            value = self._rounded(near + Fraction(2 * side - 1, 2**self._bits), side)
+        options = f"i_prec {self._bits + 30}"
+        tactic = f"interval with ({options})"
+        if constant(inner) is None:
+            hard = f"i_bisect v1, i_depth {self._bits + 10}, i_taylor v1, {options}"
+            tactic += f" || interval with ({hard})"
+        ends = list(self._near_zero(node, inner, low, high))
+        for side, near in enumerate((found.lower, found.upper)):
+            value = self._rounded(Fraction(near) + Fraction(2 * side - 1, 2**self._bits), side)
             if abs(value) < 1:
-                options = f"i_prec {self._bits + 30}"
-                hard = f"i_bisect v1, i_depth {self._bits + 10}, i_taylor v1, {options}"
-                tactic = f"first [interval with ({options}) | interval with ({hard})]"
-                if constant(inner) is not None:
-                    tactic = f"interval with ({options})"
-                prop = bound(node, side, value, True)
-                fact = scope.follows(prop, facts_of(low, high), [inner], tactic, True)
-                ends[side] = End(value, fact)
-        near_zero = self._near_zero(node, inner, low, high)
-        return _best(0, ends[0], near_zero[0]), _best(1, ends[1], near_zero[1])
+                end = self._strict(node, side, value, tactic, low.fact, high.fact)
+                ends[side] = _best(side, end, ends[side])
+        return ends[0], ends[1]
 
     def _near_zero(self, node: Call, inner: Node, low: End, high: End) -> Range:
         """The sine's sign, and that the cosine is below 1, up to an end at 0."""
@@ -433,29 +431,25 @@ class Ranges:
         if (low.value and high.value) or size > Fraction(314159, 100000):
             return None, None
         is_open, premises = (high if low.value else low).is_open, facts_of(low, high)
-        if node.function == "cos":
+        if node.function == "sin":
+            side, value, lemma = int(low.value < 0), Fraction(0), "sin_near_zero"
+        elif is_open:
             side, value, lemma = 1, Fraction(1), "cos_below_one"
         else:
-            side, value, lemma = int(low.value < 0), Fraction(0), "sin_near_zero"
-        tactic = f"pose proof ({lemma} v1); lra"
-        prop = bound(node, side, value, is_open)
-        if node.function == "cos" and not is_open:
             return None, None
+        prop, tactic = bound(node, side, value, is_open), f"pose proof ({lemma} v1); lra"
         end = End(value, self._scope.follows(prop, premises, [inner], tactic, True))
         return (None, end) if side else (end, None)
 
     def _limited(self, node: Call, found: Range) -> Range:
         (inner,), ends = node.arguments, list(found)
-        if node.function == "atan":
-            for side in _SIDES:
-                half = self.of(tree.call("pi"))[1]
-                assert half is not None
-                value = half.value / 2 * (1 if side else -1)
-                prop = bound(node, side, value, True)
-                tactic = "pose proof (atan_bound v1); lra"
-                if constant(inner) is None:
-                    fact = self._scope.follows(prop, [half.fact], [inner], tactic, True)
-                    ends[side] = _best(side, ends[side], End(value, fact))
+        if node.function == "atan" and constant(inner) is None:
+            pi, tactic = self.of(tree.call("pi"))[1], "pose proof (atan_bound v1); lra"
+            assert pi is not None
+            for side, value in enumerate((-pi.value / 2, pi.value / 2)):
+                ends[side] = _best(
+                    side, ends[side], self._strict(node, side, value, tactic, pi.fact)
+                )
         if node.function in _LIMITS:
             *limits, is_open, lemma = _LIMITS[node.function]
             for side, limit in enumerate(limits):
@@ -483,8 +477,9 @@ def exact_value(scope: Scope, node: Call) -> Fact | None:
     return None
 
 
-def _under_sign(node: Node) -> Node:
-    return node.arguments[0] if isinstance(node, Call) and node.function == "neg" else node
+def _each(found: Range, change: Callable[[int, End], End | None]) -> Range:
+    low, high = found
+    return low and change(0, low), high and change(1, high)
 
 
 def _is_about_a_constant(fact: Fact) -> bool:

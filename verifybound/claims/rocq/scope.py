@@ -15,10 +15,12 @@ from verifybound.claims.rocq.terms import (
     body_text,
     compared,
     constant,
+    is_call,
     natural,
     sign_in,
     signed,
     term,
+    with_arguments,
 )
 from verifybound.core.language.tree import Binder, Call, Name, Node, Number
 from verifybound.runtime.deadline import check_deadline
@@ -158,18 +160,25 @@ class Scope(ABC):
         if (found := sign_in(fact.prop)) is None:
             return fact
         node, sign = found
-        if isinstance(node, Call) and node.function == "neg":
+        if is_call(node, "neg"):
             (inner,) = node.arguments
-            self.note(self.follows(signed(inner, FLIPPED[sign]), [fact], [inner]))
+            self.deduce(inner, FLIPPED[sign], fact)
         for weaker, lemma in _WEAKER.get(sign, {}).items():
-            self.note(self.by(signed(node, weaker), f"{lemma} _ _ {fact}"))
+            self.note_by(node, weaker, f"{lemma} _ _ {fact}")
         for closed, strict in ((">=", ">"), ("<=", "<")):
             both = [self.known.get(signed(node, each)) for each in (closed, "!=")]
             if all(both) and signed(node, strict) not in self.known:
-                self.note(self.follows(signed(node, strict), both, [node]))
+                self.deduce(node, strict, *both)
         if sign == "!=" and isinstance(node, Call):
             self._note_nonzero_parts(node, fact)
         return fact
+
+    def note_by(self, node: Node, sign: str, proof: str) -> None:
+        self.note(self.by(signed(node, sign), proof))
+
+    def deduce(self, node: Node, sign: str, *premises: Fact | None) -> None:
+        """Note a sign that follows linearly from facts about the formula as a whole."""
+        self.note(self.follows(signed(node, sign), premises, [node]))
 
     def _note_nonzero_parts(self, node: Call, fact: Fact) -> None:
         match node.function, node.arguments:
@@ -178,12 +187,11 @@ class Scope(ABC):
                 for part in (part for part in parts if constant(part) is None):
                     self.note(self.follows(signed(part, "!="), [fact], parts, tactic))
             case "pow", (base, exponent) if natural(exponent):
-                proof = f"base_nonzero {natural(exponent) - 1} {fact}"
-                self.note(self.by(signed(base, "!="), proof))
+                self.note_by(base, "!=", f"base_nonzero {natural(exponent) - 1} {fact}")
             case "sqrt", (inner,):
-                self.note(self.by(signed(inner, ">"), f"sqrt_nonzero {fact}"))
+                self.note_by(inner, ">", f"sqrt_nonzero {fact}")
             case "abs", (inner,):
-                self.note(self.by(signed(inner, "!="), f"abs_nonzero {fact}"))
+                self.note_by(inner, "!=", f"abs_nonzero {fact}")
 
     def together(self, facts: Sequence[Fact]) -> Fact:
         names = [fact.name for fact in reversed(facts)] or ["Logic.I"]
@@ -203,17 +211,21 @@ class Scope(ABC):
         proof = reduce(lambda a, b: f"eq_trans ({a}) {b}", map(str, real))
         return self.same(left_of(real[0]), right_of(real[-1]), proof)
 
+    def then(self, equation: Fact, last: Node, proof: str) -> Fact:
+        """The equation, and one more step from its right side."""
+        return self.chained(equation, self.same(right_of(equation), last, proof))
+
     def turned(self, equation: Fact) -> Fact:
         return self.same(right_of(equation), left_of(equation), f"eq_sym {equation}")
 
-    def carried(self, fact: Fact, equation: Fact) -> Fact:
-        """A fact about the right side, as one about the left side."""
+    def carried(self, fact: Fact, equation: Fact, at: int | None = None) -> Fact:
+        """A fact about the right side, as one about the left side. `at` is where that stands."""
         left, right = equation.prop.formulas
         if left == right:
             return fact
-        at = max(index for index, side in enumerate(fact.prop.formulas) if side == right)
-        if fact.prop == signed(right, "==") or fact.prop == signed(right, "!="):
-            at = 0
+        if at is None:
+            is_about_zero = fact.prop in (signed(right, "=="), signed(right, "!="))
+            at = int(fact.prop.formulas[1] == right and not is_about_zero)
         sides = [Name(_HOLE) if i == at else side for i, side in enumerate(fact.prop.formulas)]
         return self.rewritten(fact, Prop(fact.prop.relation, tuple(sides)), _HOLE, equation)
 
@@ -227,24 +239,22 @@ class Scope(ABC):
         """That it equals itself with each argument changed."""
         if not isinstance(node, Call | Binder):
             return self.same(node, node)
-        is_power = isinstance(node, Call) and node.function == "pow"
-        equations = [change(part) for part in node.arguments[: 1 if is_power else None]]
+        equations = [change(part) for part in node.arguments[: 1 if is_call(node, "pow") else None]]
         parts = (*map(right_of, equations), *node.arguments[len(equations) :])
         if parts == node.arguments:
             return self.same(node, node)
-        if isinstance(node, Binder):
-            proof = f"f_equal2 ({node.function} {body_text(node)}) {equations[0]} {equations[1]}"
-            return self.same(node, node.over(node.body, *parts), proof)
         names = list(map(str, equations))
         if operator := {"add": "Rplus", "mul": "Rmult"}.get(node.function):
             proof = reduce(lambda a, b: f"f_equal2 {operator} ({a}) {b}", names)
         else:
             proof = f"f_equal{len(names) if len(names) > 1 else ''} {head(node)} {' '.join(names)}"
-        return self.same(node, Call(node.function, parts), proof)
+        return self.same(node, with_arguments(node, parts), proof)
 
 
-def head(node: Call) -> str:
-    """The function that the call applies."""
+def head(node: Call | Binder) -> str:
+    """The function that is applied to its arguments."""
+    if isinstance(node, Binder):
+        return f"({node.function} {body_text(node)})"
     if node.function == "pow":
         return f"(fun {_HOLE} => {_HOLE} ^ {natural(node.arguments[1])})"
     return {"neg": "Ropp", "inv": "Rinv", **SPELLINGS}.get(node.function, node.function)

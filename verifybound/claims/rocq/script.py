@@ -17,7 +17,7 @@ from verifybound.core.language.tree import Binder, Call, Name, Node, Number
 _REFERENCE = re.compile(r"\b(?:h|block|step)'[0-9]+\b")
 _BLOCK = re.compile(r"\bblock'[0-9]+\b")
 _DEEPEST_INDENT = 12
-DOUBLE_BITS = 40
+_DOUBLE_BITS = 40
 # Rocq works out what these prove in less time than it would take to read it.
 _INFERRED = ("step'", "f_equal", "eq_trans", "eq_sym", "Rlt_le ")
 
@@ -146,7 +146,7 @@ class Script:
 
 def numerically(tactic: str, bits: int, precision: int, *options: str) -> str:
     """Interval's tactic at that precision. If `bits` are few, first in doubles, which is quick."""
-    ways = [options] * (bits <= DOUBLE_BITS) + [(*options, f"i_prec {precision}")]
+    ways = [options] * (bits <= _DOUBLE_BITS) + [(*options, f"i_prec {precision}")]
     calls = (f"{tactic} with ({', '.join(way)})" if way else tactic for way in ways)
     return f"first [{' | '.join(calls)}]"
 

@@ -1,11 +1,12 @@
 """The sign of a formula: from its parts, from its range, and last from its factors."""
 
 from contextlib import suppress
+from fractions import Fraction
 
 from verifybound.claims.rocq.algebra import equation, factored, study
 from verifybound.claims.rocq.numerics import Enclosed
-from verifybound.claims.rocq.ranges import Ranges, facts_of, point_of
-from verifybound.claims.rocq.scope import FLIPPED, NoProofError, Scope, integer, right_of
+from verifybound.claims.rocq.ranges import Ranges, at_its_point
+from verifybound.claims.rocq.scope import FLIPPED, NoProofError, Scope, bound, integer, right_of
 from verifybound.claims.rocq.script import Fact
 from verifybound.claims.rocq.terms import (
     ARITHMETIC,
@@ -14,6 +15,7 @@ from verifybound.claims.rocq.terms import (
     compared,
     constant,
     halves,
+    minus,
     natural,
     ordered,
     sign_in,
@@ -61,10 +63,7 @@ class Reasoner(Scope):
             return self.same(node, node)
         if (value := constant(node)) is not None:
             return self.follows(compared(node, "==", Number(value)))
-        found = Ranges(self, FIRST_BITS).of(node)
-        if (value := point_of(found)) is None:
-            return None
-        return self.follows(compared(node, "==", Number(value)), facts_of(*found), [node])
+        return at_its_point(self, node, Ranges(self, FIRST_BITS).of(node))
 
     def whole(self, node: Node) -> Fact | None:
         prop = Prop("whole", (node,))
@@ -82,6 +81,13 @@ class Reasoner(Scope):
             return self.by(prop, f"whole_at {integer(value)} {same}")
         return None
 
+    def whole_split(self, name: Name, cut: Fraction) -> Fact:
+        """A whole variable is at most the cut, or else at least one more."""
+        cases = Prop("or", parts=(bound(name, 1, cut, False), bound(name, 0, cut + 1, False)))
+        return self.by(
+            cases, f"whole_split {integer(cut)} {self.establish(Prop('whole', (name,)))}"
+        )
+
     def establish(self, prop: Prop) -> Fact:
         """A comparison, or a condition for a formula to be defined."""
         if prop in self.known:
@@ -98,7 +104,7 @@ class Reasoner(Scope):
             case "each", (Binder() as node, Name(name)):
                 return self._for_each(prop, node, name)
             case relation, (left, right) if relation in _FROM_GAP:
-                gap = self.show(tree.call("add", left, tree.call("neg", right)), relation)
+                gap = self.show(minus(left, right), relation)
                 return self.by(prop, _FROM_GAP[relation].format(gap))
         raise NoProofError(str(prop))
 
@@ -107,26 +113,17 @@ class Reasoner(Scope):
         if fact.prop == prop:
             return fact
         at = int(prop.relation in ("<", "<=") and prop.formulas[0] == tree.ZERO)
-        same = equation(self, prop.formulas[at], fact.prop.formulas[at])
-        sides = [Name("v'") if index == at else side for index, side in enumerate(prop.formulas)]
-        return self.rewritten(fact, Prop(prop.relation, tuple(sides)), "v'", same)
+        return self.carried(fact, equation(self, prop.formulas[at], fact.prop.formulas[at]), at)
 
     def _power_defined(self, prop: Prop, base: Node, exponent: Node) -> Fact:
-        def by_signs(*facts: Fact | None) -> str | None:
-            return None if None in facts else " ".join(map(str, facts))
-
         if positive := self.find(base, ">"):
             return self.by(prop, f"or_introl {positive}")
-        if both := by_signs(self.find(base, ">="), self.find(exponent, ">=")):
-            return self.by(prop, f"or_intror (or_introl (conj {both}))")
+        closed, natural_power = self.find(base, ">="), self.find(exponent, ">=")
+        if closed and natural_power:
+            return self.by(prop, f"or_intror (or_introl (conj {closed} {natural_power}))")
         if whole := self.whole(exponent):
-            natural_power = self.find(exponent, ">=")
-            way = (
-                f"or_intror {natural_power}"
-                if natural_power
-                else f"or_introl {self.show(base, '!=')}"
-            )
-            return self.by(prop, f"or_intror (or_intror (conj {whole} ({way})))")
+            way = f"intror {natural_power}" if natural_power else f"introl {self.show(base, '!=')}"
+            return self.by(prop, f"or_intror (or_intror (conj {whole} (or_{way})))")
         return self.by(prop, f"or_introl {self.show(base, '>')}")
 
     def _for_each(self, prop: Prop, node: Binder, name: str) -> Fact:
@@ -141,9 +138,8 @@ class Reasoner(Scope):
             inner.take(inner.follows(signed(tree.subtract(larger, smaller), ">="), [fact], [limit]))
             if end := Ranges(inner, FIRST_BITS).of(limit)[side]:
                 within = ordered(Number(end.value), "<=", index, bool(side))
-                inner.narrow(
-                    index, side, end.value, inner.follows(within, [end.fact, fact], [limit])
-                )
+                known = inner.follows(within, [end.fact, fact], [limit])
+                inner.narrow(index, side, end.value, known)
         body = inner.establish(all_of(*prop.parts).substituted({name: index}))
         return self.by(prop, str(inner.closed(body)))
 
@@ -170,17 +166,17 @@ class Reasoner(Scope):
     def _from_parts(self, node: Call) -> None:
         match node.function, node.arguments:
             case "exp", (inner,):
-                self.note(self.by(signed(node, ">"), f"exp_pos {term(inner)}"))
+                self.note_by(node, ">", f"exp_pos {term(inner)}")
             case "pi", _:
-                self.note(self.by(signed(node, ">"), "PI_RGT_0"))
+                self.note_by(node, ">", "PI_RGT_0")
             case "sqrt", (inner,):
                 positive = self.find(inner, ">")
                 proof = f"sqrt_lt_R0 _ {positive}" if positive else f"sqrt_pos {term(inner)}"
-                self.note(self.by(signed(node, ">" if positive else ">="), proof))
+                self.note_by(node, ">" if positive else ">=", proof)
             case "abs", (inner,):
                 nonzero = self.find(inner, "!=")
                 proof = f"Rabs_pos_lt _ {nonzero}" if nonzero else f"Rabs_pos {term(inner)}"
-                self.note(self.by(signed(node, ">" if nonzero else ">="), proof))
+                self.note_by(node, ">" if nonzero else ">=", proof)
             case "neg", (inner,):
                 if found := self._sign(inner):
                     self.note(self.follows(signed(node, FLIPPED[found[0]]), [found[1]], [inner]))
@@ -189,7 +185,7 @@ class Reasoner(Scope):
             case "inv", (inner,):
                 for side, lemma in ((">", "0_lt"), ("<", "lt_0"), ("!=", "neq_0")):
                     if fact := self.find(inner, side):
-                        self.note(self.by(signed(node, side), f"Rinv_{lemma}_compat _ {fact}"))
+                        self.note_by(node, side, f"Rinv_{lemma}_compat _ {fact}")
             case "pow", (base, exponent):
                 self._of_power(node, base, natural(exponent))
             case "mul", _:
@@ -197,22 +193,18 @@ class Reasoner(Scope):
 
     def _of_power(self, node: Node, base: Node, exponent: int) -> None:
         nonzero, even = self.find(base, "!="), exponent % 2 == 0
-        if even:
-            proof = (
-                f"positive {exponent // 2} {nonzero}"
-                if nonzero
-                else f"nonnegative {exponent // 2} {term(base)}"
-            )
-            self.note(self.by(signed(node, ">" if nonzero else ">="), f"even_{proof}"))
-            return
-        if found := self._sign(base):
+        if even and nonzero:
+            self.note_by(node, ">", f"even_positive {exponent // 2} {nonzero}")
+        elif even:
+            self.note_by(node, ">=", f"even_nonnegative {exponent // 2} {term(base)}")
+        elif found := self._sign(base):
             lemma = f"rising_{'le' if '=' in found[0] else 'lt'} (odd_rising {exponent // 2})"
             zero = Call("pow", (tree.ZERO, tree.number(exponent)))
             sides = (zero, node) if ">" in found[0] else (node, zero)
             order = self.by(Prop(found[1].prop.relation, sides), f"{lemma} Logic.I {found[1]}")
-            self.note(self.follows(signed(node, found[0]), [order], [node]))
+            self.deduce(node, found[0], order)
         elif nonzero:
-            self.note(self.by(signed(node, "!="), f"pow_nonzero _ {exponent} {nonzero}"))
+            self.note_by(node, "!=", f"pow_nonzero _ {exponent} {nonzero}")
 
     def _of_product(self, node: Node, first: Node, second: Node) -> None:
         one, other = self._sign(first), self._sign(second)
@@ -221,22 +213,21 @@ class Reasoner(Scope):
             self.note(self.follows(signed(node, sign), [one[1], other[1]], [first, second], "nra"))
         elif (left := self.find(first, "!=")) and (right := self.find(second, "!=")):
             proof = f"Rmult_integral_contrapositive_currified _ _ {left} {right}"
-            self.note(self.by(signed(node, "!="), proof))
+            self.note_by(node, "!=", proof)
 
     def _from_range(self, node: Node, bits: int) -> None:
         is_arithmetic = tree.functions_in(node) <= set(ARITHMETIC)
-        if (node.size > _SHORT or not is_arithmetic) and (
-            found := Enclosed(self, node, bits).evident()
-        ):
+        is_short = is_arithmetic and node.size <= _SHORT
+        if not is_short and (found := Enclosed(self, node, bits).evident()):
             self.note(found)
             return
         for side, end in enumerate(Ranges(self, bits).of(node)):
             if end and (end.value <= 0 if side else end.value >= 0):
                 sign = "><"[side] + "=" * (not end.value and not end.is_open)
-                self.note(self.follows(signed(node, sign), [end.fact], [node]))
+                self.deduce(node, sign, end.fact)
         both = [self.known.get(signed(node, sign)) for sign in (">=", "<=")]
         if all(both):
-            self.note(self.follows(signed(node, "=="), both, [node]))
+            self.deduce(node, "==", *both)
 
     def _work_on(self, node: Node, sign: str) -> None:
         prop = signed(node, sign)
@@ -252,12 +243,7 @@ class Reasoner(Scope):
         elif isinstance(node, Call):
             same = factored(self, node)
             if found := self.find(right_of(same), sign):
-                sides = [
-                    Name("v'") if each == node else each for each in signed(node, sign).formulas
-                ]
-                self.learn(
-                    self.rewritten(found, Prop(found.prop.relation, tuple(sides)), "v'", same)
-                )
+                self.learn(self.carried(found, same, at=int(">" in sign)))
 
     def _from_facts(self, node: Node, sign: str) -> None:
         study(self, node.names)

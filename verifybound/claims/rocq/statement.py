@@ -19,6 +19,7 @@ from verifybound.claims.rocq.terms import (
     compared,
     constant,
     identifier,
+    is_call,
     text,
     translated,
 )
@@ -117,18 +118,15 @@ def statement_of(
             ranges.append(comparison(turned if is_low else link))
     fixed = {name: translated(tree_of(value)) for name, value in problem.fixed.items()}
     stated = list(map(comparison, hypotheses))
-    found = Statement(fixed, list(problem.box), ranges, stated, links, witness)
-    box = problem.box
-    for formula in (side for link in (*ranges, *stated, *links) for side in _sides(link)):
-        _require_within_reach(tree.substitute(formula, fixed), box, witness)
-    for value in fixed.values():
-        _require_within_reach(value, box, witness)
-    return found
+    sides = (side for link in (*ranges, *stated, *links) for side in _sides(link))
+    values = {**fixed, **{name: tree.Number(value) for name, value in (witness or {}).items()}}
+    for formula in (*sides, *fixed.values()):
+        _require_within_reach(tree.substitute(formula, values), problem.box)
+    return Statement(fixed, list(problem.box), ranges, stated, links, witness)
 
 
-def _require_within_reach(formula: Node, box: Box, witness: Mapping[str, Fraction] | None) -> None:
+def _require_within_reach(formula: Node, box: Box) -> None:
     """Refuse a function where its definition in Rocq would not mean what the claim does."""
-    formula = tree.substitute(formula, {x: tree.Number(v) for x, v in (witness or {}).items()})
     wholes = {name for name, side in box.items() if side.integer}
     # From the outside in, so that an integral is named before its infinite limit.
     for node in reversed(list(tree.walk(formula))):
@@ -152,12 +150,9 @@ def _is_whole(node: Node, wholes: set[str]) -> bool:
         return value.denominator == 1
     if isinstance(node, Name):
         return node.name in wholes or node.name.startswith("#")
-    if not isinstance(node, Call):
-        return False
-    is_closed = node.function in ("add", "mul", "neg")
-    return node.function == "floor" or (
-        is_closed and all(_is_whole(a, wholes) for a in node.arguments)
-    )
+    if is_call(node, "add", "mul", "neg"):
+        return all(_is_whole(part, wholes) for part in node.arguments)
+    return is_call(node, "floor")
 
 
 def _is_true(link: Comparison, box: Box) -> bool:

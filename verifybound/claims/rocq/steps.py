@@ -11,16 +11,19 @@ from verifybound.claims.rocq.functions import conditions
 from verifybound.claims.rocq.numerics import Enclosed
 from verifybound.claims.rocq.place import Place, Step
 from verifybound.claims.rocq.ranges import RISING, rising_lemma, within_domain
-from verifybound.claims.rocq.scope import NoProofError, bound, integer, right_of
+from verifybound.claims.rocq.scope import NoProofError, bound, right_of
 from verifybound.claims.rocq.script import Fact
 from verifybound.claims.rocq.signs import Reasoner
 from verifybound.claims.rocq.terms import (
     ARITHMETIC,
     ExportError,
     Prop,
+    add,
     all_of,
     body_text,
     compared,
+    minus,
+    mul,
     sign_in,
     signed,
     term,
@@ -90,10 +93,6 @@ def read(place: Place, step: Step, text: str) -> Node:
     return place.formula(step.task.read(text))
 
 
-def minus(first: Node, second: Node) -> Node:
-    return tree.call("add", first, tree.call("neg", second))
-
-
 def _shown(scope: Reasoner, node: Node, sign: str, bits: int) -> Fact:
     """The checker encloses some functions more tightly than their definitions do: then bisect."""
     if found := scope.find(node, sign, by_algebra=True):
@@ -133,9 +132,8 @@ def _coefficients(place: Place, step: Step, form: str) -> Fact:
 
 
 def _absurd(place: Place, one: Fact, other: Fact, node: Node) -> Fact:
-    return place.scope.by(
-        place.target, f"False_ind _ {place.scope.follows(_FALSE, [one, other], [node])}"
-    )
+    false = place.scope.follows(_FALSE, [one, other], [node])
+    return place.scope.by(place.target, f"False_ind _ {false}")
 
 
 @rule("excluded")
@@ -166,11 +164,7 @@ def _split(place: Place, step: Step, name: str, relation: str, text: str) -> Fac
     ends = Fraction(left.high), Fraction(right.low)
     cases = bound(variable, 1, ends[0], left.high_open), bound(variable, 0, ends[1], right.low_open)
     either = Prop("or", parts=cases)
-    if left.integer:
-        whole = scope.establish(Prop("whole", (variable,)))
-        choice = scope.by(either, f"whole_split {integer(ends[0])} {whole}")
-    else:
-        choice = scope.follows(either)
+    choice = scope.whole_split(variable, ends[0]) if left.integer else scope.follows(either)
     blocks = []
     for side, case, end, below in zip((1, 0), cases, ends, step.below, strict=True):
         inner = place.inner()
@@ -244,11 +238,10 @@ def _equal(place: Place, step: Step, form: str, ratios: str, text: str) -> Fact:
         if call.function not in ("expm1", "log1p"):
             raise ExportError(f"the ratio of {call.function} cannot be exported to Rocq yet")
         (x,) = call.arguments
-        product = tree.call("mul", x, tree.call(f"_{call.function}_ratio", x))
+        product = mul(x, tree.call(f"_{call.function}_ratio", x))
         if call.function == "expm1":
-            return scope.chained(same, scope.same(call, product, f"expm1_by_ratio {term(x)}"))
-        positive = scope.show(tree.call("add", tree.ONE, x), ">")
-        return scope.chained(same, scope.same(call, product, f"log1p_by_ratio {positive}"))
+            return scope.then(same, product, f"expm1_by_ratio {term(x)}")
+        return scope.then(same, product, f"log1p_by_ratio {scope.show(add(tree.ONE, x), '>')}")
 
     start = with_ratios(form_of(place, step, form)[0]) if ratios else None
     return _in_form(place, step, form, new, [], [new], start)
@@ -260,7 +253,7 @@ def _times(place: Place, step: Step, form: str, factor_text: str, text: str) -> 
     define(place, defined)
     factor, new = read(place, step, factor_text), read(place, step, text)
     signs = [place.scope.learn(proved(place, side)) for side in sides]
-    return _in_form(place, step, form, tree.call("mul", factor, new), signs, [factor, new])
+    return _in_form(place, step, form, mul(factor, new), signs, [factor, new])
 
 
 @rule("square")
@@ -280,7 +273,7 @@ def _given(
     multiple, new = read(place, step, multiple_text), read(place, step, text)
     known = place.formula(step.task.hypotheses[int(index)].formula)
     premises = [place.hypotheses[int(index)], *(proved(place, side) for side in sides)]
-    written = tree.call("add", tree.call("mul", multiple, known), new)
+    written = add(mul(multiple, known), new)
     return _in_form(place, step, form, written, premises, [multiple, known, new])
 
 
@@ -310,10 +303,12 @@ def _fact(place: Place, step: Step, name: str, text: str) -> Fact:
         place.scope.take(proved(place, side))
     node = read(place, step, text)
     assert isinstance(node, Call)
-    fact = cited(place.scope, node, name)
-    return go_on(
-        place.assuming(place.scope.restated(fact, place.prop(rest.task.hypotheses[-1]))), rest
-    )
+    return _with_new_hypothesis(place, cited(place.scope, node, name), rest)
+
+
+def _with_new_hypothesis(place: Place, fact: Fact, rest: Step) -> Fact:
+    wanted = place.prop(rest.task.hypotheses[-1])
+    return go_on(place.assuming(place.scope.restated(fact, wanted)), rest)
 
 
 @rule("last-term")
@@ -325,7 +320,7 @@ def _last_term(place: Place, step: Step, text: str) -> Fact:
     first, last = node.arguments
     order = scope.follows(compared(first, "<=", last), [proved(place, side)], [first, last])
     wholes = " ".join(str(scope.establish(Prop("whole", (end,)))) for end in node.arguments)
-    total = tree.call("add", node.over(node.body, first, minus(last, tree.ONE)), node.at(last))
+    total = add(node.over(node.body, first, minus(last, tree.ONE)), node.at(last))
     same = scope.same(node, total, f"sum_last {body_text(node)} {wholes} {order}")
     gap = scope.follows(signed(minus(node, total), "=="), [same], [node, total])
-    return go_on(place.assuming(scope.restated(gap, place.prop(rest.task.hypotheses[-1]))), rest)
+    return _with_new_hypothesis(place, gap, rest)

@@ -6,10 +6,11 @@ A formula is printed part by part, so that Rocq sees a substitution as we do.
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
+from typing import TypeGuard
 
 from verifybound.core.checker.rules.task import folded
 from verifybound.core.language import tree
@@ -38,6 +39,24 @@ _LONGEST_CONSTANT_BITS = 2**13
 _SUM, _PRODUCT, _NEGATION, _POWER, _CALL, _ATOM = range(6)
 
 
+# Unlike those of `tree`, these drop and fold nothing: the term must be the one that a lemma has.
+add, mul, neg, inv = (partial(tree.call, function) for function in ("add", "mul", "neg", "inv"))
+
+
+def minus(first: Node, second: Node) -> Node:
+    return add(first, neg(second))
+
+
+def is_call(node: Node, *functions: str) -> TypeGuard[Call]:
+    return isinstance(node, Call) and node.function in functions
+
+
+def with_arguments(node: Call | Binder, arguments: tuple[Node, ...]) -> Node:
+    if isinstance(node, Call):
+        return Call(node.function, arguments)
+    return node.over(node.body, *arguments)
+
+
 def translated(formula: Node) -> Node:
     """With `pow` for natural exponents alone, `power` for others, and two sides to min and max."""
 
@@ -57,7 +76,7 @@ def translated(formula: Node) -> Node:
 
 def raised(base: Node, exponent: int) -> Node:
     power = tree.call("pow", base, tree.number(abs(exponent)))
-    return tree.call("inv", power) if exponent < 0 else power
+    return inv(power) if exponent < 0 else power
 
 
 def halves(node: Call) -> tuple[Node, Node]:
@@ -100,16 +119,11 @@ def replaced(node: Node, by: Callable[[Node], Node | None]) -> Node:
         return other
     if not isinstance(node, Call | Binder):
         return node
-    if isinstance(node, Call) and node.function in ("add", "mul") and len(node.arguments) > 2:
+    if is_call(node, "add", "mul") and len(node.arguments) > 2:
         first, last = halves(node)
         if (other := by(first)) is not None:
             return tree.call(node.function, other, replaced(last, by))
-    arguments = tuple(replaced(part, by) for part in node.arguments)
-    return (
-        Call(node.function, arguments)
-        if isinstance(node, Call)
-        else node.over(node.body, *arguments)
-    )
+    return with_arguments(node, tuple(replaced(part, by) for part in node.arguments))
 
 
 def term(node: Node) -> str:
@@ -119,6 +133,10 @@ def term(node: Node) -> str:
 
 def text(node: Node) -> str:
     return _bare(node)[0]
+
+
+def listed(items: Iterable[str]) -> str:
+    return f"({''.join(f'{item} :: ' for item in items)}nil)%list"
 
 
 def body_text(node: Binder) -> str:
@@ -177,7 +195,7 @@ def _later_term(node: Node) -> str:
 
 
 def _later_factor(node: Node) -> str:
-    if isinstance(node, Call) and node.function == "inv":
+    if is_call(node, "inv"):
         return " / " + _within(node.arguments[0], _POWER)
     return " * " + _within(node, _POWER)
 

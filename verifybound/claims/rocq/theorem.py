@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from verifybound.claims.rocq import variables  # noqa: F401 (it adds its rules to those of `steps`)
 from verifybound.claims.rocq.expansions import expansion
-from verifybound.claims.rocq.place import Place, as_tree
-from verifybound.claims.rocq.scope import NoProofError, bound, integer
+from verifybound.claims.rocq.place import Place, as_tree, finite_ends
+from verifybound.claims.rocq.scope import NoProofError, bound
 from verifybound.claims.rocq.script import Fact
 from verifybound.claims.rocq.signs import Reasoner
 from verifybound.claims.rocq.statement import Statement, comparison
@@ -20,7 +20,7 @@ from verifybound.claims.rocq.terms import (
 from verifybound.core.checker.problem import Problem
 from verifybound.core.checker.proof_certificate import root_tasks
 from verifybound.core.language.comparison import Comparison
-from verifybound.core.language.tree import Binder, Name, Node, Number
+from verifybound.core.language.tree import Binder, Name, Number
 from verifybound.runtime.errors import quoted
 
 
@@ -67,15 +67,10 @@ def on_a_region(statement: Statement, problem: Problem, trees: Sequence[Sequence
         for fact in premises:
             scope.take(fact)
         for name, side in problem.box.items():
-            for index, end in enumerate((side.low, side.high)):
-                if isinstance(end, Fraction):
-                    is_open = side.high_open if index else side.low_open
-                    _confine(scope, place.names[name], index, end, is_open, premises)
-        stated = [
-            comparison(link).substituted(values)
-            for link in (*problem.claim.conditions, *problem.edges)
-        ]
-        known = [_as_sign(scope, prop, premises) for prop in stated]
+            for end in finite_ends(side):
+                _confine(scope, place.names[name], *end, premises)
+        stated = map(comparison, (*problem.claim.conditions, *problem.edges))
+        known = [_as_sign(scope, prop.substituted(values), premises) for prop in stated]
         wanted = map(place.prop, problem.hypotheses)
         place = place.assuming(*(scope.restated(*pair) for pair in zip(known, wanted, strict=True)))
         define(place, defined)
@@ -106,26 +101,15 @@ def _confine(
 ) -> None:
     """One end of the checker's box, from the range as it is written, whose end may be a formula."""
     for fact in premises:
-        if fact.prop.relation in ("<", "<=") and fact.prop.formulas[1 - side] == name:
-            written: Node = fact.prop.formulas[side]
-            if written.names:
-                continue
-            if Prop("whole", (name,)) in scope.known:
-                cut = end if side else end - 1
-                whole = scope.known[Prop("whole", (name,))]
-                cases = Prop(
-                    "or", parts=(bound(name, 1, cut, False), bound(name, 0, cut + 1, False))
-                )
-                step = scope.by(cases, f"whole_split {integer(cut)} {whole}")
-                limit, relation = (
-                    end + (1 if side else -1),
-                    "<=" if fact.prop.relation == "<" else "<",
-                )
-                near = bound(written, side, limit, relation == "<")
-                more = [step, scope.establish(near)]
-            else:
-                more = [scope.establish(bound(written, side, end, False))]
-            prop = bound(name, side, end, is_open)
-            scope.narrow(name, side, end, scope.follows(prop, [fact, *more], [written]))
-            return
+        if fact.prop.relation not in ("<", "<=") or fact.prop.formulas[1 - side] != name:
+            continue
+        if (written := fact.prop.formulas[side]).names:
+            continue
+        if Prop("whole", (name,)) in scope.known:
+            near = bound(written, side, end + (1 if side else -1), fact.prop.relation == "<=")
+            more = [scope.whole_split(name, end if side else end - 1), scope.establish(near)]
+        else:
+            more = [scope.establish(bound(written, side, end, False))]
+        prop = bound(name, side, end, is_open)
+        return scope.narrow(name, side, end, scope.follows(prop, [fact, *more], [written]))
     raise NoProofError(str(bound(name, side, end, is_open)))

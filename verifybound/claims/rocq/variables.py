@@ -13,7 +13,17 @@ from verifybound.claims.rocq.ranges import facts_of
 from verifybound.claims.rocq.scope import bound, integer, left_of, right_of
 from verifybound.claims.rocq.script import Fact
 from verifybound.claims.rocq.steps import define, form_of, proved, read, rule
-from verifybound.claims.rocq.terms import Prop, compared, ordered, replaced, signed, term, text
+from verifybound.claims.rocq.terms import (
+    Prop,
+    add,
+    compared,
+    neg,
+    ordered,
+    replaced,
+    signed,
+    term,
+    text,
+)
 from verifybound.core.checker.box import Span
 from verifybound.core.language import tree
 from verifybound.core.language.tree import Name, Node, Number
@@ -24,6 +34,12 @@ _Between = Callable[[Place, Name, list[Fact]], Fact | None]
 
 def _function(name: Name, body: object) -> str:
     return f"(fun {name.name} => {body})"
+
+
+def _free_of(place: Place, step: Step, name: str) -> Place:
+    """With the hypotheses that do not have the variable."""
+    hypotheses = enumerate(step.task.hypotheses)
+    return place.keeping(index for index, goal in hypotheses if name not in goal.formula.names)
 
 
 @rule("let")
@@ -63,9 +79,8 @@ def _put(place: Place, step: Step, form: str, name: str, text: str) -> Fact:
     defined, gap, rest = step.below
     define(place, defined)
     value = read(place, step, text)
-    same = place.scope.follows(
-        compared(place.names[name], "==", value), [proved(place, gap)], [value]
-    )
+    prop = compared(place.names[name], "==", value)
+    same = place.scope.follows(prop, [proved(place, gap)], [value])
     return place.lifted(form, _without(place, rest, same, signed(*form_of(place, step, form))))
 
 
@@ -122,17 +137,12 @@ def _change(
     found, proof = derivative(inside.scope, tree.substitute(smooth, {t.name: s}), s)
     sign = (">" if rises else "<") + "=" * (not is_strict)
     if known:
-        turned = found if rises else tree.call("neg", found)
+        turned = found if rises else neg(found)
         known = inside.scope.carried(known, equation(inside.scope, turned, right_of(known)))
-    fact = inside.scope.follows(
-        signed(found, sign), [known or inside.scope.show(found, sign)], [found]
-    )
+    known = known or inside.scope.show(found, sign)
+    fact = inside.scope.follows(signed(found, sign), [known], [found])
     slopes = inside.scope.closed(inside.scope.by(Prop("True"), f"conj {proof} {fact}"))
-    functions = (
-        _function(t, text(left_of(same))),
-        _function(t, text(smooth)),
-        _function(s, text(found)),
-    )
+    functions = map(_function, (t, t, s), map(text, (left_of(same), smooth, found)))
     lemma = ("rises" if rises else "falls") + "_strictly" * is_strict
     values = tuple(tree.substitute(left_of(same), {t.name: end}) for end in (low, high))
     prop = Prop(order.prop.relation, values if rises else values[::-1])
@@ -167,18 +177,13 @@ def _monotone(
     text: str,
 ) -> Fact:
     *before, defined, has_slope, slope, first = step.below
-    scope, x, start, rises = (
-        place.scope,
-        place.names[name],
-        read(place, step, text),
-        direction == "rises",
-    )
+    scope, x, start = place.scope, place.names[name], read(place, step, text)
+    rises = direction == "rises"
     for below in before[:1]:
         define(place, below)
     limits = [*(proved(place, below) for below in before[1:]), *facts_of(*scope.box[x.name])]
     ends = (start, x) if rises else (x, start)
     order = scope.follows(Prop("<" if strictly else "<=", ends), limits, [start])
-    free = [i for i, h in enumerate(step.task.hypotheses) if name not in h.formula.names]
     kept = [int(index) for index in keeping.split()[1:]]
     hypotheses: dict[Name, tuple[Fact, ...]] = {}
 
@@ -195,7 +200,7 @@ def _monotone(
             _kept(here, step, name, index, t, inner.scope.follows(back, between + limits, [start]))
             for index in kept
         ]
-        hypotheses[t] = (*(place.hypotheses[i] for i in free), *map(inner.scope.take, moved))
+        hypotheses[t] = (*_free_of(place, step, name).hypotheses, *map(inner.scope.take, moved))
         define(with_way(inner, t, defined, between), defined)
 
     def has_sign(inner: Place, t: Name, between: list[Fact]) -> Fact:
@@ -209,30 +214,29 @@ def _monotone(
     inner, t = place.with_variable(name)
     same = inner.scope.assume(compared(t, "==", start))
     prepare(inner, t, [same])
-    there, wanted = (
-        replace(inner, hypotheses=hypotheses[t]),
-        signed(inner.formula(goal.formula), first.task.forms[0].sign),
-    )
+    there = replace(inner, hypotheses=hypotheses[t])
+    wanted = signed(inner.formula(goal.formula), first.task.forms[0].sign)
     if before:
         found = _without(there, first, same, wanted)
     else:
         there.confine(t, first.task.box[name], [same])
         found = proved(there, first)
-    proof = f"for_value {_function(t, wanted)} {term(start)} {inner.scope.closed(found)}"
-    at_start = scope.by(wanted.substituted({t.name: start}), proof)
-    result = scope.follows(
-        signed(*form_of(place, step, form)), [change, at_start], change.prop.formulas
-    )
-    return place.lifted(form, result)
+    premises = [change, _at_value(place, inner, t, start, wanted, found)]
+    prop = signed(*form_of(place, step, form))
+    return place.lifted(form, scope.follows(prop, premises, change.prop.formulas))
+
+
+def _at_value(place: Place, inner: Place, t: Name, value: Node, prop: Prop, found: Fact) -> Fact:
+    """The inner place has assumed that t is that value, and found `prop`."""
+    proof = f"for_value {_function(t, prop)} {term(value)} {inner.scope.closed(found)}"
+    return place.scope.by(prop.substituted({t.name: value}), proof)
 
 
 @rule("induct")
 def _induct(place: Place, step: Step, form: str, name: str) -> Fact:
     defined, base, following = step.below
     x, side, goal = place.names[name], step.task.box[name], step.task.forms[int(form)]
-    free = place.keeping(
-        i for i, h in enumerate(step.task.hypotheses) if name not in h.formula.names
-    )
+    free = _free_of(place, step, name)
     low, limits = Number(Fraction(side.low)), facts_of(*place.scope.box[x.name])
 
     def at(
@@ -247,18 +251,15 @@ def _induct(place: Place, step: Step, form: str, name: str) -> Fact:
         if value == low:
             inner.confine(t, Span.at(low.value), [same])
         found = goal_there(inner)
-        proof = f"for_value {_function(t, found.prop)} {term(value)} {inner.scope.closed(found)}"
-        return outer.scope.by(found.prop.substituted({t.name: value}), proof)
+        return _at_value(outer, inner, t, value, found.prop, found)
 
     def is_defined(inner: Place) -> Fact:
-        needed = conditions(inner.formula(goal.formula))
-        return inner.scope.together(
-            [inner.scope.known[p] for p in needed if p in inner.scope.known]
-        )
+        needed, known = conditions(inner.formula(goal.formula)), inner.scope.known
+        return inner.scope.together([known[prop] for prop in needed if prop in known])
 
     start = at(free, low, [], lambda inner: proved(inner, base))
     inner, n = free.with_variable(name)
-    scope, after = inner.scope, tree.call("add", n, tree.ONE)
+    scope, after = inner.scope, add(n, tree.ONE)
     scope.take(scope.assume(Prop("whole", (n,))))
     ends = [scope.assume(compared(low, "<=", n)), scope.assume(compared(after, "<=", x)), *limits]
     so_far = scope.assume(inner.prop(goal))
@@ -269,7 +270,5 @@ def _induct(place: Place, step: Step, form: str, name: str) -> Fact:
     block = scope.closed(scope.restated(found, so_far.prop.substituted({n.name: after})))
     whole = place.scope.establish(Prop("whole", (x,)))
     order = place.scope.follows(bound(x, 0, low.value, False), limits)
-    proof = (
-        f"whole_induction {_function(n, so_far.prop)} {integer(low.value)} {whole} {order} {start}"
-    )
-    return place.lifted(form, place.scope.by(place.prop(goal), f"{proof} {block}"))
+    proof = f"whole_induction {_function(n, so_far.prop)} {integer(low.value)} {whole} {order}"
+    return place.lifted(form, place.scope.by(place.prop(goal), f"{proof} {start} {block}"))
