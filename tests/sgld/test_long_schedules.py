@@ -44,7 +44,7 @@ def test_a_decay_is_as_in_arb(change):
 
 
 def test_the_kernel_sums_small_and_large_steps_alone(monkeypatch):
-    monkeypatch.setattr(composition, "composed_divergence", lambda *_: pytest.fail("Arb was asked"))
+    monkeypatch.setattr(composition, "_by_taylor", lambda *_: pytest.fail("Arb was asked"))
     found = sgld_bounds("german-credit", steps=3000, step_size=100, decay=1, delta=None)
     assert all(result.exact.has_digits(17) for result in found.results)
     harmonic = sum(Fraction(100, t) for t in range(1, 3001))

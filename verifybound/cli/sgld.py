@@ -9,6 +9,7 @@ from verifybound.cli import common
 
 
 def command(
+    context: typer.Context,
     preset: Annotated[
         common.Text,
         common.option("NAME", "A setting of the paper: german-credit, adult or idc."),
@@ -57,27 +58,9 @@ def command(
     from verifybound.report.sgld import sgld_json, sgld_page
     from verifybound.sgld.chain import sgld_bounds
 
+    # Every other option is a keyword of the function.
+    keywords = {k: v for k, v in context.params.items() if k not in ("verbose", "as_json")}
     with common.progress_bar("orders") as progress:
-        result = sgld_bounds(
-            preset,
-            dataset_size=dataset_size,
-            batch_size=batch_size,
-            epochs=epochs,
-            steps=steps,
-            step_size=step_size,
-            halve_every=halve_every,
-            decay=decay,
-            decay_offset=decay_offset,
-            step_sizes=step_sizes,
-            gradient_bound=gradient_bound,
-            loss_bound=loss_bound,
-            subgaussian=subgaussian,
-            inverse_temperature=inverse_temperature,
-            sampling=sampling,
-            orders=orders,
-            delta=delta,
-            digits=digits,
-            progress=progress,
-        )
+        result = sgld_bounds(**keywords, progress=progress)
     common.emit(as_json, lambda: sgld_json(result), lambda: sgld_page(result, verbose))
     raise typer.Exit(common.EXIT_FOR_VERDICT[result.verdict])

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from verifybound.core.rigor.enclosure import Enclosure, exact_text
 from verifybound.estimates.intervals import Measurement
 from verifybound.report.leakage_tables import (
+    MEASURES,
     attack_texts,
     ceiling_text,
     interval_note,
@@ -19,12 +20,11 @@ from verifybound.sgld.leakage.ceiling_checks import CeilingCheck
 from verifybound.sgld.leakage.ceilings import THEOREMS, Ceilings
 from verifybound.sgld.leakage.results import AttackResult, LeakageResult, MethodResult, Study
 from verifybound.sgld.leakage.scores import ScoresResult
-from verifybound.sgld.results import Generalization
+from verifybound.sgld.results import Generalization, theorems
 
 _SAMPLING = "Poisson, with the clipped sum divided by the expected batch size"
 _NEIGHBOURS = "one record added or removed"
 _MOST_NAMES = 20
-_MEASURES = {"gap": "gap", "accuracy": "accuracy", "auc": "AUC", "tpr": "TPR"}
 
 
 def leakage_json(result: LeakageResult) -> dict[str, object]:
@@ -41,15 +41,7 @@ def leakage_json(result: LeakageResult) -> dict[str, object]:
 
 
 def scores_json(result: ScoresResult) -> dict[str, object]:
-    return {
-        "members": result.members,
-        "non_members": result.non_members,
-        "scored": result.scored,
-        "seed": result.seed,
-        "confidence": result.confidence,
-        "fpr": exact_text(result.fpr),
-        **_measures_json(result),
-    }
+    return {**vars(result), "fpr": exact_text(result.fpr), **_measures_json(result)}
 
 
 def _study_json(study: Study) -> dict[str, object]:
@@ -222,25 +214,15 @@ def _settings(study: Study) -> Iterator[tuple[str, str]]:
 
 
 def _add_results(page: Page, results: Sequence[MethodResult]) -> None:
-    names = [found.method.label for found in results]
-    page.table(
-        ("method", "model accuracy", "gap"),
-        (
-            (name, measurement_text(found.accuracy), measurement_text(found.gap))
-            for name, found in zip(names, results, strict=True)
-        ),
-    )
+    named = [(found.method.label, found) for found in results]
+    rows = ((name, *map(measurement_text, (found.accuracy, found.gap))) for name, found in named)
+    page.table(("method", "model accuracy", "gap"), rows)
     for note in _idle_notes(results):
         page.paragraph(note)
     for index, attack in enumerate(results[0].attacks):
-        page.table(
-            ("method", f"{attack.attack} attack", "AUC", "TPR"),
-            (
-                (name, *attack_texts(found.attacks[index]))
-                for name, found in zip(names, results, strict=True)
-            ),
-        )
-    for name, found in zip(names, results, strict=True):
+        rows = ((name, *attack_texts(found.attacks[index])) for name, found in named)
+        page.table(("method", f"{attack.attack} attack", "AUC", "TPR"), rows)
+    for name, found in named:
         if found.ceilings:
             page.table((name, "measured", "ceiling", "status"), map(_row, found.comparisons))
             page.fields(_theorems(found.ceilings.generalization))
@@ -250,12 +232,9 @@ def _theorems(bounds: Generalization) -> Iterator[tuple[str, str]]:
     def text(bound: Enclosure) -> str:
         return ceiling_text(bound) + " (vacuous)" * (bound.upper >= 1)
 
-    for number, exact, printed, verdict in (
-        (2, bounds.stability_exact, bounds.stability, bounds.stability_verdict),
-        (3, bounds.information_exact, bounds.information, bounds.information_verdict),
-    ):
+    for name, printed, exact, verdict in theorems(bounds):
         support = "" if verdict == "holds" else ", which is not supported"
-        yield f"Theorem {number}", f"gap ≤ {text(exact)}; as printed {text(printed)}{support}"
+        yield name, f"gap ≤ {text(exact)}; as printed {text(printed)}{support}"
 
 
 def _learnt_nothing(found: MethodResult) -> bool:
@@ -277,5 +256,5 @@ def _idle_notes(results: Sequence[MethodResult]) -> list[str]:
 
 
 def _row(comparison: CeilingCheck) -> tuple[str, ...]:
-    name = f"{comparison.attack or ''} {_MEASURES[comparison.measure]}".strip()
+    name = f"{comparison.attack or ''} {MEASURES[comparison.measure]}".strip()
     return name, f"{comparison.measured:z.4f}", ceiling_text(comparison.ceiling), comparison.status

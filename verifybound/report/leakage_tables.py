@@ -12,7 +12,7 @@ from verifybound.tables.model import Column, Table
 _CEILING_DIGITS = 4
 _NOT_APPLICABLE = "n/a"
 _ATTACK_COLUMNS = ("attack accuracy", "AUC", "TPR")
-_CEILINGS = {"accuracy": "accuracy", "auc": "AUC", "tpr": "TPR", "gap": "gap"}
+MEASURES = {"accuracy": "accuracy", "auc": "AUC", "tpr": "TPR", "gap": "gap"}
 
 
 def measurement_text(measurement: "Estimate[float | None] | None") -> str:
@@ -47,13 +47,13 @@ def membership_table(result: LeakageResult) -> Table:
     ['shadow', 'loss']
     """
     rows = [
-        _row(study.dataset, found, attack.attack, attack, tuple(_CEILINGS))
+        _row(study.dataset, found, attack.attack, attack, tuple(MEASURES))
         for study in result.studies
         for found in study.membership
         for attack in found.attacks
     ]
     caption = "Membership attacks and generalization gaps, beside their certified ceilings"
-    return Table.of(_columns("attack", _CEILINGS), rows, caption, "tab:membership", _notes(result))
+    return Table.of(_columns("attack", MEASURES), rows, caption, "tab:membership", _notes(result))
 
 
 def transfer_table(result: LeakageResult) -> Table:
@@ -78,7 +78,7 @@ def transfer_table(result: LeakageResult) -> Table:
 
 def _columns(subject: str, measures: Iterable[str]) -> list[Column | str]:
     estimates = (Column(name, "estimate") for name in (*_ATTACK_COLUMNS, "model accuracy", "gap"))
-    ceilings = (Column(f"{_CEILINGS[measure]} ceiling", "upper") for measure in measures)
+    ceilings = (Column(f"{MEASURES[measure]} ceiling", "upper") for measure in measures)
     return ["data set", "method", subject, *estimates, *ceilings, "status"]
 
 

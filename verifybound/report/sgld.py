@@ -13,12 +13,13 @@ from verifybound.report.common import (
 )
 from verifybound.report.page import Page
 from verifybound.runtime.display import plural
-from verifybound.sgld.results import OrderResult, SgldResult
+from verifybound.sgld.results import OrderResult, SgldResult, theorems
 
 _METHOD = "each step's subsampled-Gaussian divergence, enclosed with Arb and summed"
 _MOST_RANGES_SHOWN = 4
 _BRIEF_DIGITS = 4
 _STANDING = {"holds": "is supported", "fails": "is not supported", "undecided": "is undecided"}
+_SUPPORT = {"holds": "yes", "fails": "no: use the exact one", "undecided": "undecided"}
 
 
 def _settings(result: SgldResult) -> dict[str, str]:
@@ -69,7 +70,7 @@ def sgld_page(result: SgldResult, verbose: bool = False) -> Page:
     if verbose:
         return _full_page(result)
     digits = _BRIEF_DIGITS if result.digits == DEFAULT_DIGITS else result.digits
-    bounds, setting, run = result.generalization, result.setting, result.setting.run
+    setting, run = result.setting, result.setting.run
 
     def beside(printed: Enclosure, exact: Enclosure) -> str:
         """With enough digits to tell the two apart."""
@@ -79,21 +80,13 @@ def sgld_page(result: SgldResult, verbose: bool = False) -> Page:
                 break
         return "{}, exact {}".format(*texts)
 
-    fields: list[tuple[str, object]] = [
-        (
-            f"order {entry.order}",
-            f"Theorem 1 {entry.verdict}: {beside(entry.bound, entry.exact)}"
-            f"; hypotheses {entry.hypotheses}",
-        )
-        for entry in result.results
-    ]
-    theorems = (
-        (2, bounds.stability, bounds.stability_exact, bounds.stability_verdict),
-        (3, bounds.information, bounds.information_exact, bounds.information_verdict),
-    )
+    fields: list[tuple[str, object]] = []
+    for entry in result.results:
+        found = f"Theorem 1 {entry.verdict}: {beside(entry.bound, entry.exact)}"
+        fields.append((f"order {entry.order}", f"{found}; hypotheses {entry.hypotheses}"))
     fields += [
-        ("gap", f"Theorem {number} {_STANDING[verdict]}: {beside(printed, exact)}")
-        for number, printed, exact, verdict in theorems
+        ("gap", f"{name} {_STANDING[verdict]}: {beside(printed, exact)}")
+        for name, printed, exact, verdict in theorems(result.generalization)
     ]
     if result.epsilon is not None:
         fields.append(("privacy", f"ε in {result.epsilon.text(digits)} at δ = {result.delta}"))
@@ -127,40 +120,23 @@ def _brief_note(result: SgldResult) -> str:
 
 def _full_page(result: SgldResult) -> Page:
     digits = SHOWN_DIGITS if result.digits == DEFAULT_DIGITS else result.digits
-    bounds = result.generalization
+
+    def up(*bounds: Enclosure) -> list[str]:
+        return [decimal_up(bound.upper, digits) for bound in bounds]
+
+    def row(entry: OrderResult) -> list[object]:
+        figures = [*up(entry.exact, entry.bound), looseness(entry.exact, entry.bound) or ""]
+        return [entry.order, *figures, entry.verdict, entry.hypotheses]
+
     page = Page().heading("Theorem 1 beside the exact divergence (figures rounded up)")
-    page.table(
-        ("order", "exact", "Theorem 1", "looseness", "verdict", "hypotheses"),
-        [
-            (
-                entry.order,
-                decimal_up(entry.exact.upper, digits),
-                decimal_up(entry.bound.upper, digits),
-                looseness(entry.exact, entry.bound) or "",
-                entry.verdict,
-                entry.hypotheses,
-            )
-            for entry in result.results
-        ],
-    )
-    page.fields(
-        (f"order {entry.order}", _coverage(entry, result.steps)) for entry in result.results
-    )
-    page.heading("Expected generalization gap (rounded up)")
-    theorems = (
-        ("Theorem 2", bounds.stability, bounds.stability_exact, bounds.stability_verdict),
-        ("Theorem 3", bounds.information, bounds.information_exact, bounds.information_verdict),
-    )
-    page.table(
+    headers = ("order", "exact", "Theorem 1", "looseness", "verdict", "hypotheses")
+    page.table(headers, map(row, result.results))
+    page.fields((f"order {each.order}", _coverage(each, result.steps)) for each in result.results)
+    page.heading("Expected generalization gap (rounded up)").table(
         ("", "as printed", "from the exact divergence", "printed one supported"),
         [
-            (
-                name,
-                decimal_up(printed.upper, digits),
-                decimal_up(exact.upper, digits),
-                _SUPPORT[verdict],
-            )
-            for name, printed, exact, verdict in theorems
+            (name, *up(printed, exact), _SUPPORT[verdict])
+            for name, printed, exact, verdict in theorems(result.generalization)
         ],
     )
     if result.epsilon is not None:
@@ -172,9 +148,6 @@ def _full_page(result: SgldResult) -> Page:
     compared = ("cross-check", f"mpmath agrees on the {result.cross_checks} divergences compared")
     page.fields([*run_fields(result.setting.run), summed, *settings, compared])
     return add_assumptions(page, result.assumptions)
-
-
-_SUPPORT = {"holds": "yes", "fails": "no: use the exact one", "undecided": "undecided"}
 
 
 def _coverage(entry: OrderResult, steps: int) -> str:

@@ -13,7 +13,6 @@ from verifybound.accounting.refine import epsilon_search
 from verifybound.accounting.stages import Training
 from verifybound.core.privacy.events import Stage
 from verifybound.core.privacy.loss.attempts import UNKNOWN, intersection
-from verifybound.core.privacy.loss.tight import usual_epsilon_width
 from verifybound.core.rigor import elementary
 from verifybound.core.rigor.balls import precision
 from verifybound.core.rigor.enclosure import Enclosure
@@ -41,7 +40,7 @@ def run_epsilon(setting: Setting, levels: Multiset, delta: Real) -> Enclosure:
             for side in _bracket(setting.run.sample_rate, levels, count)
         )
         found = intersection(found, Enclosure(safer.lower, riskier.upper))
-        needed = usual_epsilon_width(found)
+        needed = EPSILON.usual_width(found)
         if found.width <= needed or not found.is_finite or count == _MOST_GROUPS:
             return found
         # The gap between the sides falls in step with the number of groups.
@@ -53,9 +52,8 @@ def _enclosed(stages: list[Stage], delta: Real, known: Enclosure) -> Enclosure:
     share = Fraction(1, 3) if known.is_finite else 1
     with precision(2 * _BITS):
         terms = Training(tuple(stages)).bounds
-        return enclosed(_PLAINLY, terms, delta, "tight", lambda e: usual_epsilon_width(e) * share)[
-            0
-        ]
+        found = enclosed(_PLAINLY, terms, delta, "tight", lambda e: EPSILON.usual_width(e) * share)
+    return found[0]
 
 
 def _bracket(rate: Real, levels: Multiset, count: int) -> tuple[list[Stage], list[Stage]]:

@@ -6,11 +6,11 @@ from fractions import Fraction
 
 from verifybound.accounting.rdp import read_orders
 from verifybound.accounting.reference.rdp import cross_check
+from verifybound.accounting.schedule_sums import composed_divergences
 from verifybound.core.checker.numbers import NumberLike, read_digits, read_number
 from verifybound.core.checker.point import Verdict, joint_status
 from verifybound.core.functions.evaluate import sign_verdict
 from verifybound.core.privacy.mechanisms.fixed_size import FixedSize
-from verifybound.core.privacy.subsampled.composition import composed_divergences
 from verifybound.core.rigor import elementary
 from verifybound.core.rigor.balls import bits_for, precision, rising_bits
 from verifybound.core.rigor.enclosure import DEFAULT_DIGITS, Enclosure
@@ -172,8 +172,7 @@ class _Chain:
         for place in dict.fromkeys([*places[:1], *places[-1:]]):
             level = replace(self.levels.taken([place]), counts=[1])
             ((v, _),) = level
-            for order, value in zip(
-                orders, composed_divergences(orders, self._rate, level), strict=True
-            ):
+            values = composed_divergences(orders, self._rate, level)
+            for order, value in zip(orders, values, strict=True):
                 checked += cross_check(order, self._rate, v, value)
         return checked

@@ -62,6 +62,14 @@ class Generalization:
         return self.stability_verdict == self.information_verdict == "holds"
 
 
+def theorems(bounds: Generalization) -> list[tuple[str, Enclosure, Enclosure, Verdict]]:
+    """Each one's name, its bound as printed, the exact bound, and its verdict."""
+    return [
+        ("Theorem 2", bounds.stability, bounds.stability_exact, bounds.stability_verdict),
+        ("Theorem 3", bounds.information, bounds.information_exact, bounds.information_verdict),
+    ]
+
+
 @dataclass(frozen=True)
 class SgldResult(Displayed):
     """The paper's chain for one run. `epsilon` is its ε at `delta`, if a δ was asked for."""

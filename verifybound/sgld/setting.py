@@ -48,7 +48,7 @@ class Setting:
     @property
     def squared_shift(self) -> int:
         """A record that joins a batch of fixed size displaces another, so the sum moves by 2L."""
-        return 4 if self.run.scheme == FixedSize.name else 1
+        return 4 if self.run.displaces else 1
 
     def noise_variance(self, step_size: Real) -> Real:
         scale = self.variance_times_step_size
@@ -85,7 +85,7 @@ def read_setting(preset: str | None, options: Mapping[str, Any]) -> Setting:
     run, make_schedule = _read_run_and_schedule(given)
     run = replace(run, scheme=scheme)
     assert run.batch_size is not None
-    if scheme == FixedSize.name and (run.batch_size % 1 or run.batch_size == run.dataset_size):
+    if run.displaces and (run.batch_size % 1 or run.batch_size == run.dataset_size):
         raise InputError("fixed-size batches need a whole batch_size below dataset_size")
     gradient_bound, loss_bound, beta = (
         read_number(given.get(name, 1), name, "(0,inf)", run.names)

@@ -106,7 +106,5 @@ def _at_most(first: Enclosure, second: Enclosure) -> Enclosure:
 
 
 def _capped(start: Fraction, factor: int, amount: Enclosure) -> Enclosure:
-    def end(value: End) -> End:
-        return min(_ONE, start + factor * Fraction(value))
-
-    return Enclosure(end(amount.lower), end(amount.upper))
+    lower, upper = (min(_ONE, start + factor * Fraction(x)) for x in (amount.lower, amount.upper))
+    return Enclosure(lower, upper)

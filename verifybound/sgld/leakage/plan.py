@@ -93,13 +93,11 @@ def read_recipe(default: Recipe, sizes: tuple[int, int, int], changes: Mapping[s
     """`changes` has Recipe's field names, and may have others."""
     # A default batch shrinks to fit a small file. One that was asked for never does.
     recipe = replace(default, batch_size=min(default.batch_size, sizes[0], sizes[1] // 2))
-    given: dict[str, Any] = {
-        name: _read_setting(name, value) for name, value in changes.items() if name in vars(recipe)
-    }
+    given = {name: _read_setting(name, changes[name]) for name in changes if name in vars(recipe)}
     return replace(recipe, **given)
 
 
-def _read_setting(name: str, value: Any) -> tuple[int, ...] | float:
+def _read_setting(name: str, value: Any) -> Any:
     if name == "hidden":
         widths = read_numbers(value, name, within="[1,inf)")
         limits.require_at_most(len(widths), limits.LAYERS, "the number of hidden layers")

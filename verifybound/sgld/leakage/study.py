@@ -75,10 +75,8 @@ def leakage(
     >>> result.contradicted, sgld.ceilings.accuracy.upper < 0.51
     (False, True)
     """
-    first = read_seed(seed)
-    every_seed = tuple(
-        range(first, first + read_integer(seeds, "seeds", least=1, most=limits.SEEDS))
-    )
+    first, count = read_seed(seed), read_integer(seeds, "seeds", least=1, most=limits.SEEDS)
+    every_seed = tuple(range(first, first + count))
     shadows = read_integer(shadow_models, "shadow_models", least=1, most=limits.SHADOW_MODELS)
     rate, level = read_fpr(fpr), read_level(confidence)
     given = {
@@ -97,6 +95,7 @@ def leakage(
     }
     changes = with_preset(preset, given)
     holdout = read_seed(changes["holdout_seed"]) if "holdout_seed" in changes else None
+    temperatures, stepper = changes.get("inverse_temperature", 1), changes.get("optimizer", "sgd")
     notes = (changes["note"],) if preset else ()
     paths = [data] if isinstance(data, str | os.PathLike) else list(data)
     if not paths:
@@ -108,15 +107,10 @@ def leakage(
         recipe = planning.read_recipe(dataset.recipe, sizes, changes)
         transfer = planning.read_transfer(dataset, domain, property)
         plan = Plan(dataset, sizes, recipe, shadows, rate, transfer, holdout)
-        chosen = planning.read_methods(
-            methods,
-            changes.get("inverse_temperature", 1),
-            changes.get("optimizer", "sgd"),
-            sizes[0],
-        )
+        chosen = planning.read_methods(methods, temperatures, stepper, sizes[0])
         studies.append((plan, {method: _ceilings(plan, method) for method in chosen}))
     outcomes = _train_and_attack(studies, every_seed, executor or Executor(), progress)
-    found = tuple(_study(*study, outcomes, len(every_seed), level, notes) for study in studies)
+    found = tuple(_study(*study, outcomes, count, level, notes) for study in studies)
     return LeakageResult(every_seed, level, rate, found)
 
 
