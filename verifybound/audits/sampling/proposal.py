@@ -73,7 +73,7 @@ def build_proposal(
     ends = envelope.window(terms, shifts[moved])
     cells = _refine(measure(np.array([*ends, moved])), measure)
     # A cell is drawn as often as the order that needs it most would like.
-    needs = _shares(cells.high, cells.high).max(axis=0)
+    needs = np.exp(cells.high - _log_total(cells.high)[:, None]).max(axis=0)
     if len(shifts) > 1:
         needs = np.maximum(needs, _scouting(cells, needs, terms, shifts))
     counts = _slot_counts(needs)
@@ -93,7 +93,8 @@ def build_proposal(
 
 def _refine(cells: _Cells, measure: Callable[[Floats], _Cells]) -> _Cells:
     for _ in range(_MOST_ROUNDS):
-        doubts = _shares(cells.high, cells.high) - _shares(cells.low, cells.high)
+        whole = _log_total(cells.high)[:, None]
+        doubts = np.exp(cells.high - whole) - np.exp(cells.low - whole)
         doubts = doubts[doubts.sum(axis=1) > _DOUBT]
         chosen = (doubts > doubts.max(axis=1, keepdims=True) / 16).any(axis=0)
         if not chosen.any() or cells.count + _PARTS * chosen.sum() > _MOST_CELLS:
@@ -126,10 +127,6 @@ def _slot_counts(needs: Floats) -> NDArray[np.int64]:
     counts: NDArray[np.int64] = 1 + (needs / needs.sum() * spare).astype(np.int64)
     counts[needs.argmax()] += slots - counts.sum()
     return counts
-
-
-def _shares(log_parts: Floats, log_whole: Floats) -> Floats:
-    return np.exp(log_parts - _log_total(log_whole)[:, None])
 
 
 def _log_total(logs: Floats) -> Floats:
