@@ -6,9 +6,27 @@ import pytest
 
 import verifybound
 from verifybound import events
+from verifybound.core.privacy.loss.grid import Composer
+from verifybound.core.rigor.balls import working_bits
 
 RUN = {"sample_rate": 0.2, "noise_multiplier": 3, "steps": 50}
 SAMPLE = Path(__file__).parents[1] / "formats" / "accounting-certificate-1.json"
+GRIDS = {}
+
+
+@pytest.fixture(autouse=True)
+def shared_grids(monkeypatch):
+    """Most replays here are of one run, and a grid depends on nothing but these arguments."""
+    honest = Composer.compose
+
+    def compose(self, direction):
+        key = (tuple(self._terms), direction, self._resolution, self._bits, working_bits())
+        if key not in GRIDS:
+            GRIDS[key] = honest(self, direction), copy.copy(self.work)
+        losses, self.work = GRIDS[key][0], copy.copy(GRIDS[key][1])
+        return losses
+
+    monkeypatch.setattr(Composer, "compose", compose)
 
 
 @pytest.mark.parametrize(

@@ -30,12 +30,12 @@ def test_two_sampled_steps_against_the_best_tests(mechanism):
     p, q = (np.maximum(np.outer(law, law).ravel(), 1e-300) for law in laws)
     order = np.argsort(q / p)
     curves = [
-        (np.cumsum(q[order]), np.cumsum(p[order])),
-        (np.cumsum(p[order[::-1]]), np.cumsum(q[order[::-1]])),
+        [np.concatenate([[0], np.cumsum(side)]) for side in sides]
+        for sides in ((q[order], p[order]), (p[order[::-1]], q[order[::-1]]))
     ]
     run = {"sample_rate": 0.5, "noise_multiplier": 1, "steps": 2, "mechanism": mechanism}
     for point in verifybound.risk(**run, fpr="0.01,0.3,0.8").results:
-        truth = max(np.interp(float(point.fpr), [0, *fprs], [0, *tprs]) for fprs, tprs in curves)
+        truth = max(np.interp(float(point.fpr), *curve) for curve in curves)
         assert point.tpr.lower - 2e-4 <= truth <= point.tpr.upper + 2e-4
 
 

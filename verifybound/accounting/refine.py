@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from verifybound.accounting.grids import Grids
 from verifybound.accounting.grouping import Groups
-from verifybound.core.privacy.loss.attempts import Attempts, Search
+from verifybound.core.privacy.loss.attempts import Attempts, Search, depth_of
 from verifybound.core.privacy.loss.tight import DELTA_BITS, MOST_DELTA_BITS
 from verifybound.core.privacy.pairs import Direction, Term
 from verifybound.core.rigor.doubles import kernel_allowed
@@ -26,6 +26,7 @@ _MOST_SCALE_OF_A_REPLAY = 48
 _SPARE_WORK = 4 * 10**7
 _WISHED_WIDTH = Fraction(19, 20_000)
 
+_SPARE_BITS = 4
 _FIRST_RESOLUTION = 5
 _MOST_FIRST_RESOLUTION = 100
 _FIRST_GROUPS = 16
@@ -69,6 +70,11 @@ def delta_search(goal: Goal) -> Search:
 
         grids, budget = Grids(attempts), Budget()
         for attempts.bits in DELTA_BITS:
+            if attempts.bits > DELTA_BITS[0]:
+                # Once δ is found, no more depth is needed than its own, and the kernel has little.
+                refine(grids, _any_width, budget)
+                if least := attempts.found.lower:
+                    attempts.bits = min(attempts.bits, depth_of(Fraction(least)) + _SPARE_BITS)
             refine(grids, aim, budget)
             is_settled = aim(found := attempts.found) < math.inf or found.width <= goal(found)
             if is_settled or budget.left < 3 * budget.spent:

@@ -1,5 +1,6 @@
 import math
 from fractions import Fraction as F
+from functools import cache
 from itertools import product
 
 import pytest
@@ -11,9 +12,12 @@ from verifybound.core.rigor.balls import precision
 from verifybound.core.rigor.interval import Interval
 
 
+@cache
 def laplace(order, scale):
+    log_width = mp.log(2 * scale)
+
     def log_density(x, centre):
-        return -abs(x - centre) / scale - mp.log(2 * scale)
+        return -abs(x - centre) / scale - log_width
 
     def integrand(x):
         p, q = log_density(x, 1), log_density(x, 0)
@@ -28,7 +32,7 @@ def hockey_stick(epsilon, sigma):
         return mp.npdf(x, 1, sigma) - mp.exp(epsilon) * mp.npdf(x, 0, sigma)
 
     start = epsilon * sigma**2 + 0.5
-    return mp.quad(excess, [start, start + 3 * sigma, start + 20 * sigma])
+    return mp.quad(excess, [start, start + 3 * sigma, start + 20 * sigma], method="gauss-legendre")
 
 
 def bernoulli(order, p, q):

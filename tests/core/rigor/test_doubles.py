@@ -7,6 +7,7 @@ import random
 import runpy
 import threading
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ import pytest
 from tests.float_modes import MODES, float_mode
 from verifybound.core.rigor.balls import arb, ball, fmpq, precision
 from verifybound.core.rigor.doubles import (
+    Balls,
     arb_alone,
     balls,
     counting,
@@ -22,7 +24,7 @@ from verifybound.core.rigor.doubles import (
     kernel_allowed,
 )
 from verifybound.core.rigor.interval import NONNEGATIVE, Interval
-from verifybound.runtime.compiled import PATHS
+from verifybound.runtime.compiled import PATHS, kernel_level
 
 SWEEP = int(os.environ.get("VERIFYBOUND_SWEEP", "4000"))
 KERNEL = Path(__file__).parents[3] / "kernels" / "certified"
@@ -33,11 +35,11 @@ def scattered(draw, least, most, signed=True):
     """104 random bits at a random scale, so that the ball is exact and any radius is rounding."""
     digits, shift = draw.getrandbits(103) | 1 << 103, draw.randint(least, most) - 104
     digits *= draw.choice((-1, 1)) if signed else 1
-    return Fraction(digits << shift) if shift >= 0 else Fraction(digits, 1 << -shift)
+    return fmpq(digits << shift) if shift >= 0 else fmpq(digits, 1 << -shift)
 
 
 def within(draw, bound):
-    return Fraction(draw.randint(-(bound << 90), bound << 90), 1 << 90)
+    return fmpq(draw.randint(-(bound << 90), bound << 90), 1 << 90)
 
 
 # The operation, Arb's, an input, and the radius allowed for a value y at x.
@@ -87,6 +89,12 @@ def on_every_path(monkeypatch, compute):
     return found[0]
 
 
+def made_once(values):
+    """Makes their balls on the current path, from ratios that are worked out once."""
+    ratios = [(int(value.p), int(value.q)) for value in values]
+    return lambda: Balls(ratios, kernel_level())
+
+
 def batches(seed):
     draw = random.Random(seed)
     return ((draw, min(SWEEP - done, 50_000)) for done in range(0, SWEEP, 50_000))
@@ -97,11 +105,12 @@ def test_sweep_of_a_function(name, monkeypatch):
     reference, sample, allowed = UNARY[name]
     for draw, count in batches(name):
         inputs = [sample(draw) for _ in range(count)]
-        found = on_every_path(monkeypatch, lambda xs=inputs: getattr(balls(xs), name)())
+        made = made_once(inputs)
+        found = on_every_path(monkeypatch, lambda xs=made: getattr(xs(), name)())
         with precision(192):
             for x, parts in zip(inputs, found, strict=True):
-                assert holds(parts, reference(ball(x))), x
-                assert parts[2] <= allowed(float(x), parts[0]), x
+                assert holds(parts, reference(exact := arb(x))), x
+                assert parts[2] <= allowed(float(exact), parts[0]), x
 
 
 @pytest.mark.parametrize("operation", BINARY, ids=lambda operation: operation.__name__)
@@ -115,13 +124,15 @@ def test_sweep_of_an_operation(operation, monkeypatch):
             else x * (i % 4 - 1) * (1 + scattered(draw, -110, -2))
             for i, x in enumerate(left)
         ]
-        found = on_every_path(monkeypatch, lambda a=left, b=right: operation(balls(a), balls(b)))
+        made = made_once(left), made_once(right)
+        found = on_every_path(monkeypatch, lambda sides=made: operation(*(x() for x in sides)))
         with precision(900):
-            for a, b, parts in zip(left, right, found, strict=True):
-                assert holds(parts, operation(ball(a), ball(b))), (a, b)
+            for a, b, parts in zip(map(arb, left), map(arb, right), found, strict=True):
+                assert holds(parts, operation(a, b)), (a, b)
                 assert parts[2] <= BINARY[operation](float(a), float(b)) * 2**-99
 
 
+@cache
 def extremes():
     sizes = [TWO**k for k in (-1100, -801, -800, -799, -500, -106, -53, 0, 53, 500, 799, 801, 1100)]
     seams = [Fraction(n, 32) for n in (1, 3, 767, 768, 769)] + [Fraction(600), Fraction(710)]
@@ -141,21 +152,27 @@ def test_a_function_at_the_extremes_is_right_or_unknown(name, monkeypatch):
             assert holds(parts, UNARY[name][0](ball(x))), x
 
 
-@pytest.mark.parametrize("operation", BINARY, ids=lambda operation: operation.__name__)
-def test_underflow_and_overflow_are_covered(operation, monkeypatch):
+@cache
+def rows_at_the_edges():
     draw = random.Random(1)
     scales = [(-560, -480), (-560, -480), (-40, 40), (460, 520)]
-    rows = [[scattered(draw, *draw.choice(scales)) for _ in range(3000)] for _ in range(3)]
+    return [[scattered(draw, *draw.choice(scales)) for _ in range(3000)] for _ in range(3)]
+
+
+@pytest.mark.parametrize("operation", BINARY, ids=lambda operation: operation.__name__)
+def test_underflow_and_overflow_are_covered(operation, monkeypatch):
+    rows = rows_at_the_edges()
+    made = [*map(made_once, rows)]
 
     def compute():
-        a, b, c = map(balls, rows)
+        a, b, c = (row() for row in made)
         return operation(a * b, c)
 
     found = on_every_path(monkeypatch, compute)
     assert 2000 < sum(math.isfinite(sum(parts)) for parts in found) < 3000
     with precision(4000):
         for a, b, c, parts in zip(*rows, found, strict=True):
-            assert not math.isfinite(sum(parts)) or holds(parts, operation(ball(a * b), ball(c)))
+            assert not math.isfinite(sum(parts)) or holds(parts, operation(arb(a * b), arb(c)))
 
 
 @pytest.mark.parametrize("name", UNARY)
@@ -163,14 +180,14 @@ def test_a_wide_ball_covers_both_its_ends_or_is_unknown(name):
     reference, sample, _ = UNARY[name]
     draw = random.Random(2)
     lows = [sample(draw) for _ in range(1500)]
-    highs = [x + abs(x) * TWO ** draw.randint(-60, 2) for x in lows]
-    found = getattr(balls(map(Interval.between, lows, highs)), name)().parts()
+    highs = [x + abs(x) * fmpq(2) ** draw.randint(-60, 2) for x in lows]
+    found = getattr(balls(map(Interval, lows, highs)), name)().parts()
     known = [row for row in zip(lows, highs, found, strict=True) if math.isfinite(sum(row[2]))]
     assert 700 < len(known) < 1500
     with precision(256):
         for low, high, parts in known:
-            assert holds(parts, reference(ball(low)))
-            assert holds(parts, reference(ball(high)))
+            assert holds(parts, reference(arb(low)))
+            assert holds(parts, reference(arb(high)))
 
 
 def test_outside_a_domain_nothing_is_known():

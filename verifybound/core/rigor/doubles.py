@@ -39,7 +39,7 @@ def kernel_allowed() -> bool:
 def balls(numbers: Iterable[Number], like: Balls | None = None) -> Balls:
     """A ball around each. `like` is any list made before, which saves choosing the path again."""
     level, values = _level() if like is None else like.level, list(numbers)
-    if not any(isinstance(value, Interval) for value in values):
+    if Interval not in set(map(type, values)):
         return Balls([*map(_ratio, values)], level)
     ends = [v.rational_ends() if isinstance(v, Interval) else (v, v) for v in values]
     lows = Balls([_ratio(low) for low, _ in ends], level)

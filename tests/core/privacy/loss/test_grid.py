@@ -5,7 +5,7 @@ Many are absurdly coarse, so that a rounding in the wrong direction is large eno
 
 from contextlib import suppress
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial, reduce
 
 import mpmath
 import pytest
@@ -100,11 +100,16 @@ def terms_of(stages):
 def on_both_grids(read, stages, direction, resolution, bits, at):
     """What integers and doubles show together, so that an error in either is seen."""
     with precision(160):
-        found = read(Composer(terms_of(stages), resolution, bits).compose(direction), ball(at))
-        with suppress(OverflowError):
-            run = QuickComposer(terms_of(stages), resolution, bits).compose(direction)
-            return intersection(found, read(run, ball(at)))
-    return found
+        runs = both_grids(terms_of(stages), direction, resolution, bits)
+        return reduce(intersection, (read(run, ball(at)) for run in runs))
+
+
+@lru_cache(maxsize=200)
+def both_grids(terms, direction, resolution, bits):
+    runs = [Composer(terms, resolution, bits).compose(direction)]
+    with suppress(OverflowError):
+        runs.append(QuickComposer(terms, resolution, bits).compose(direction))
+    return runs
 
 
 grid_delta = partial(on_both_grids, read_delta)

@@ -20,6 +20,8 @@ from verifybound.core.rigor.real import Real
 from verifybound.runtime.compiled import PATHS, kernel_level
 from verifybound.runtime.compiled._certified import DoubleLayer
 
+SHIFT = 1074
+
 
 def terms_of(*stages):
     made = (Stage(*(Real.of(Fraction(x)) for x in each[:2]), *each[2:]) for each in stages)
@@ -31,16 +33,20 @@ def layer(start, masses, tilted=None):
 
 
 def exactly(found):
-    return {i: [*map(Fraction, pair)] for i, pair in enumerate(found.weights(), found.start)}
+    """In units of 2^-SHIFT, of which every double is a multiple."""
+    ratios = ([x.as_integer_ratio() for x in pair] for pair in found.weights())
+    return {i: [(n << SHIFT) // d for n, d in pair] for i, pair in enumerate(ratios, found.start)}
 
 
 def assert_follows(found, exact):
-    slack = (1 - Fraction(1, 2**53)) ** found.roundings
+    """`exact` is in the square of that unit."""
+    least, most = (2**53 - 1) ** found.roundings, 2 ** (53 * found.roundings)
     doubles = exactly(found)
     assert set(exact) <= set(doubles)
     for place, pair in doubles.items():
         for double, true in zip(pair, exact[place], strict=True):
-            assert double * slack <= true <= double / slack
+            assert (double << SHIFT) * least <= true * most
+            assert true * least <= (double << SHIFT) * most
 
 
 @pytest.mark.parametrize("path", PATHS)
@@ -55,16 +61,16 @@ def test_each_operation_follows_the_exact_one(short, long, path, monkeypatch):
     a, b = layer(-short, weights(short), weights(short)), layer(4, weights(long), weights(long))
     stencil = layer(-1, [0.3, 1, 0.7], [0.2, 1, 0.9])
     product, total, half = (defaultdict(lambda: [0, 0]) for _ in range(3))
+    first, second, moves = map(exactly, (a, b, stencil))
     for side in (0, 1):
-        for i, x in exactly(a).items():
-            total[i][side] += x[side]
-            for j, y in exactly(b).items():
+        for i, x in first.items():
+            total[i][side] += x[side] << SHIFT
+            for j, y in second.items():
                 product[i + j][side] += x[side] * y[side]
-        for j, y in exactly(b).items():
-            total[j][side] += y[side]
-        for i, x in exactly(a).items():
             for move in (-1, 1) if i % 2 else (0,):
-                half[(i + move) // 2][side] += x[side] * exactly(stencil)[move][side]
+                half[(i + move) // 2][side] += x[side] * moves[move][side]
+        for j, y in second.items():
+            total[j][side] += y[side] << SHIFT
     assert_follows(a.convolved(b), product)
     assert b.convolved(a).roundings == a.convolved(b).roundings
     assert_follows(a.plus(b), total)
@@ -74,7 +80,7 @@ def test_each_operation_follows_the_exact_one(short, long, path, monkeypatch):
 def test_a_sum_that_rounds_down_every_time_is_within_its_count():
     ones, small = layer(0, [1.0] * 200), layer(0, [1.0] + [2.0**-53] * 198)
     found = small.convolved(ones)
-    true, (double, _) = 1 + Fraction(198, 2**53), exactly(found)[199]
+    true, (double, _) = 1 + Fraction(198, 2**53), found.weights()[199]
     assert double == 1
     assert true <= (1 - Fraction(1, 2**53)) ** -found.roundings
 

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import Counter
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 
@@ -82,6 +83,11 @@ def bounds_of(event, **options):
 def grid_delta(terms, direction, epsilon, resolution=24):
     """One direction alone, on the grid even where a closed form would serve."""
 
+    return _grid_delta(tuple(terms), direction, epsilon, resolution)
+
+
+@cache
+def _grid_delta(terms, direction, epsilon, resolution):
     def read(losses):
         return read_delta(losses, ball(Fraction(epsilon)))
 

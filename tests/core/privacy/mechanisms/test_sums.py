@@ -2,7 +2,9 @@
 
 import itertools
 import math
+from decimal import Decimal, localcontext
 from fractions import Fraction
+from functools import cache
 
 import mpmath
 import numpy as np
@@ -32,14 +34,24 @@ SAMPLINGS = {
 }
 
 
+@cache
+def law_of(sums, mechanism):
+    return brute.noisy(dict(sums), mechanism, SCALE)
+
+
+@cache
+def delta_between(first, second, mechanism, steps):
+    return brute.hockey_stick(law_of(first, mechanism), law_of(second, mechanism), EPSILON, steps)
+
+
 def worst(sums_of, mechanism, relation, group, steps):
-    """δ in each direction, over all neighbours."""
-    laws = [
-        [brute.noisy(sums_of(data), mechanism, SCALE) for data in pair]
+    """δ in each direction, over all neighbours. Many data sets have the same sums."""
+    pairs = [
+        [tuple(sorted(sums_of(data).items())) for data in pair]
         for pair in brute.neighbours(4, relation, group)
     ]
     return {
-        way: max(brute.hockey_stick(*pair[::sign], EPSILON, steps) for pair in laws)
+        way: max(delta_between(*pair[::sign], mechanism, steps) for pair in pairs)
         for way, sign in (("remove", 1), ("add", -1))
     }
 
@@ -165,8 +177,14 @@ def test_the_discrete_gaussians_tails_are_its_sums(sigma):
         scale = mpmath.mpf(sigma)
 
         def total(first):
-            terms = range(first, first + int(13 * scale) + 9)
-            return mpmath.fsum(mpmath.exp(-((x / scale) ** 2) / 2) for x in terms)
+            """Term by term, in decimals. The ratio of each to the last shrinks by one factor."""
+            with localcontext(prec=50):
+                half = Decimal("-0.5") / Decimal(sigma) ** 2
+                term, ratio, shrink = ((half * k).exp() for k in (first**2, 2 * first + 1, 2))
+                found = 0
+                for _ in range(int(13 * scale) + 9):
+                    found, term, ratio = found + term, term * ratio, ratio * shrink
+            return mpmath.mpf(str(found))
 
         whole = 1 + 2 * total(1)
         for x in (0, int(3 * scale) + 1, int(40 * scale)):

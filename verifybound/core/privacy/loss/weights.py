@@ -65,11 +65,10 @@ class Weights:
 
 
 def floor_of(value: arb) -> int:
-    """Of a finite ball's midpoint."""
-    mantissa, exponent = value.mid().man_exp()
-    # Shifting by more than its length changes nothing, and a minute ball's exponent is huge.
-    shift = max(int(exponent), -mantissa.bit_length())
-    return int(mantissa) << shift if shift >= 0 else int(mantissa) >> -shift
+    """Of its midpoint."""
+    if (whole := value.mid().floor().unique_fmpz()) is None:
+        raise OverflowError("a ball has no floor at this precision")
+    return int(whole)
 
 
 def binary_size(value: arb) -> int:
