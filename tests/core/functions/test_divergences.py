@@ -1,6 +1,7 @@
 """Distributions, against densities that are written out again for mpmath."""
 
 from fractions import Fraction
+from functools import cache
 
 import mpmath
 import pytest
@@ -67,12 +68,13 @@ def agrees(found, expected):
 @pytest.mark.parametrize("law", [*DENSITIES, *MASSES])
 def test_expectations_and_divergences_agree_with_mpmath(law):
     other = "discrete_laplace(5/4, 1)" if law in MASSES else "laplace(0, 2)"
-    p, q = ({**DENSITIES, **MASSES}[name] for name in (law, other))
+    # Every integral asks at the same nodes.
+    p, q = (cache({**DENSITIES, **MASSES}[name]) for name in (law, other))
     assert agrees(value(f"expect(x^2 + 1, x, {law})"), total(law, lambda x: (x**2 + 1) * p(x)))
     kl = total(law, lambda x: p(x) and p(x) * mp.log(p(x) / q(x)))
     assert agrees(value(f"kl({law}, {other})"), kl)
     assert agrees(value(f"renyi(1, {law}, {other})"), kl)
-    moment = total(law, lambda x: p(x) ** 2.5 * q(x) ** -1.5)
+    moment = total(law, lambda x: p(x) and p(x) * mp.sqrt(p(x) / q(x)) ** 3)
     assert agrees(value(f"renyi(5/2, {law}, {other})"), mp.log(moment) / 1.5)
     if law in MASSES:
         excess = total(law, lambda k: max(0, q(k) - mp.exp(0.25) * p(k)))

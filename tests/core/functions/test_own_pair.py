@@ -1,10 +1,15 @@
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import verifybound
 from tests.core.privacy.mechanisms import brute_force as brute
+from verifybound.core.functions.output_cells import Line, cells_of
+from verifybound.core.language.parser import parse_distribution
+from verifybound.core.rigor.balls import fmpq
+from verifybound.core.rigor.interval import Interval
 from verifybound.events import DistributionPair, Gaussian, Laplace, Poisson, Repeated
 from verifybound.runtime.errors import InputError
 
@@ -72,20 +77,29 @@ def test_a_finite_pair_is_exact():
 
 
 def test_an_expectation_inside_a_density_has_its_own_variable():
-    nested, plain = (
-        verifybound.epsilon(
-            stages=DistributionPair(f"density({f}, x, 0, 1)", "uniform(0, 1)"), delta=0.01
-        ).epsilon
-        for f in ("expect(x + y, y, bernoulli(1/2))", "x + 1/2")
-    )
-    assert nested.overlaps(plain)
-    assert nested.lower > 0.49
+    law = parse_distribution("density(expect(x + y, y, uniform(0, 1)), x, 0, 1)")
+    density, _ = Line((law, law), is_discrete=False).densities(Interval.exactly(Fraction(1, 4)))
+    assert Fraction(3, 4) in density.enclosure()
+    assert density.width() < 1e-6
 
 
 def test_no_outcome_is_lost_where_the_count_of_trials_is_only_enclosed():
     pair = DistributionPair("binomial_law(floor(sqrt(2)^2), 0.1)", "bernoulli(0.2)")
     # Two successes have chance 0.01, and give the record away.
     assert verifybound.epsilon(stages=pair, delta=1e-5).upper == math.inf
+
+
+@pytest.mark.parametrize(
+    ("cut", "cause"),
+    [
+        (lambda line: [line.cell(fmpq(0), fmpq(1))] * 2, "overlap"),
+        (lambda line: [line.model(fmpq(0), fmpq(1)).cell(fmpq(0), fmpq(2))], "outside its model"),
+    ],
+)
+def test_the_core_refuses_cells_that_would_count_too_much_mass(cut, cause):
+    pair = parse_distribution("uniform(0, 1)"), parse_distribution("uniform(0, 2)")
+    with pytest.raises(ValueError, match=cause):
+        cells_of(pair, cut)
 
 
 def test_the_divergence_is_the_pairs_own():

@@ -5,6 +5,7 @@ attained pair. Split in two at the ends of its range of P/Q, it gives the domina
 the cells miss is taken to give the record away. So any cells are sound.
 """
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -12,7 +13,7 @@ from functools import lru_cache
 
 from verifybound.core.functions import laws
 from verifybound.core.functions.evaluate import Evaluator
-from verifybound.core.functions.output_cells import Cell, cells_of
+from verifybound.core.functions.output_cells import Cell, Cutter, Line, cells_of
 from verifybound.core.functions.records import UndefinedError
 from verifybound.core.language.parser import parse_distribution, parse_formula
 from verifybound.core.language.printer import formula_text
@@ -31,8 +32,8 @@ _ZERO = arb(0)
 
 
 @dataclass(frozen=True)
-class DistributionPair(Event):
-    """A mechanism's output with the record and without it, on its worst neighbours."""
+class GivenPair(Event):
+    """Two distributions. A subclass says where to `cut` their outputs."""
 
     name = "pair"
     assumes = "the given pair is the mechanism's worst"
@@ -50,10 +51,14 @@ class DistributionPair(Event):
     def laws(self) -> tuple[Node, Node]:
         return _law(self.with_record), _law(self.without_record)
 
+    @staticmethod
+    @abstractmethod
+    def cut(line: Line) -> list[Cell]: ...
+
     def bounds(self, relation: Relation) -> Bounds:
         # Replacing has no direction, so steps could face opposite ways.
         relation.require(self, "add-remove", "zero-out", groups=False)
-        return _bounds(*self.laws)
+        return _bounds(self.laws, self.cut)
 
 
 @lru_cache(maxsize=64)
@@ -73,14 +78,14 @@ def _law(text: str) -> Node:
 
 
 @lru_cache(maxsize=16)
-def _bounds(first: Node, second: Node) -> Bounds:
-    if first == second:
+def _bounds(pair: tuple[Node, Node], cut: Cutter) -> Bounds:
+    if pair[0] == pair[1]:
         return Bounds((), ())
     with precision(_BITS):
-        cells, is_complete = cells_of(first, second)
+        cells, is_complete = cells_of(pair, cut)
         if is_complete and all(cell.p > 0 and cell.q > 0 for cell in cells):
             return Bounds.tight(_Table(tuple((cell.p, cell.q) for cell in cells), (NEVER, NEVER)))
-        return Bounds.between(_split(cells, (first, second)), _whole(cells))
+        return Bounds.between(_split(cells, pair), _whole(cells))
 
 
 @dataclass(frozen=True, eq=False)

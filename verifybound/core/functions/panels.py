@@ -38,9 +38,6 @@ def limit_range(limit: Node, evaluator: Evaluator) -> Interval:
     return evaluator.value(limit)
 
 
-outer_ends = Interval.ends
-
-
 def _simplest(low: Fraction, high: Fraction) -> Fraction:
     """The rational with the least denominator between the two."""
     whole = floor(low)

@@ -15,7 +15,7 @@ _BOUND = "#"
 
 
 class _Node:
-    """No node ever changes. They are not frozen, as that takes three times as long to make one.
+    """No node ever changes. They are not frozen, as that makes them slow to build.
 
     `names` are the free variables, and `nesting` is the highest number of a bound one.
     """

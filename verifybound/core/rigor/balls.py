@@ -35,7 +35,7 @@ _PRECISION_LOCK = threading.RLock()
 
 
 class precision:
-    """A block with that many bits. It is a class, as `contextmanager` takes four times as long."""
+    """A block with that many bits. It is a class, as `contextmanager` takes twice as long."""
 
     def __init__(self, bits: int):
         self._bits = bits
