@@ -22,6 +22,8 @@ def derivative(node: Node, name: str) -> Node:
     if isinstance(node, Name):
         return tree.ONE
     if isinstance(node, Binder):
+        if lowered := BINDINGS[node.function].lowered:
+            return derivative(lowered(node), name)
         if (rule := BINDINGS[node.function].derivative) is None:
             raise NoDerivativeError(f"{node.function} has no derivative here")
         return rule(node, partial(derivative, name=name))

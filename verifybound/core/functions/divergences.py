@@ -4,7 +4,6 @@ Its value is that of an ordinary formula, wherever its distributions are valid: 
 integrals and sums. An infinite divergence is undefined.
 """
 
-from collections.abc import Callable
 from functools import lru_cache
 
 from verifybound.core.functions import laws, moments
@@ -21,13 +20,10 @@ from verifybound.core.rigor.balls import arb_series, fraction
 from verifybound.core.rigor.interval import NONNEGATIVE, ONE, OPEN_UNIT, POSITIVE, UNIT, Interval
 
 # In the order or epsilon a, and the parameters (m, s) of P and (n, t) of Q.
-_VARIANCE = "(a*t^2 + (1 - a)*s^2)"
+_SPREAD = "(a*t^2 + (1 - a)*s^2)"
 _CLOSED_FORMS = {
     ("kl", "normal"): "log(t/s) + (s^2 + (m - n)^2)/(2*t^2) - 1/2",
-    (
-        "renyi",
-        "normal",
-    ): f"a*(m - n)^2/(2*{_VARIANCE}) + log(t/s) - log({_VARIANCE}/t^2)/(2*(a - 1))",
+    ("renyi", "normal"): f"a*(m - n)^2/(2*{_SPREAD}) + log(t/s) - log({_SPREAD}/t^2)/(2*(a - 1))",
     ("kl", "laplace"): "log(t/s) + (s*exp(-abs(m - n)/s) + abs(m - n))/t - 1",
     ("kl", "poisson"): "m*log(m/n) - m + n",
     ("renyi", "poisson"): "(m^a*n^(1 - a) - a*m - (1 - a)*n)/(a - 1)",
@@ -100,9 +96,8 @@ def _expectation(node: Binder) -> Node:
     at_outcome, terms = tree.substitute(formula, {node.variable: OUTCOME}), []
     for part in laws.parts(law):
         within = part.low, part.high
-        terms.append(
-            laws.total(tree.multiply(at_outcome, laws.density([part], within)), within, part)
-        )
+        term = tree.multiply(at_outcome, laws.density([part], within))
+        terms.append(laws.total(term, within, part))
     return tree.add(*terms)
 
 
@@ -186,10 +181,6 @@ def _between_orders(node: Binder, order: Interval, evaluator: Evaluator) -> Inte
     most = evaluator.if_total(high) if high else None
     evaluator.require(node, most is not None)
     return Interval(found.low, (most or found).high)
-
-
-def slope(node: Binder, slope_of: Callable[[Node], Node]) -> Node:
-    return slope_of(lowered(node))
 
 
 def series(node: Binder, expansion: Expansion) -> arb_series:

@@ -44,12 +44,10 @@ class _Panel:
         return bool(self.height < other.height)
 
 
-def infimum(node: Binder, evaluator: Evaluator) -> Interval:
+def enclose(node: Binder, evaluator: Evaluator) -> Interval:
+    if node.function == "sup":
+        return _Search(node, node, evaluator).run()
     return -_Search(node, node.over(tree.negate(node.body)), evaluator).run()
-
-
-def supremum(node: Binder, evaluator: Evaluator) -> Interval:
-    return _Search(node, node, evaluator).run()
 
 
 class _Search:

@@ -81,9 +81,7 @@ def _falling_product(top: Interval, chosen: Interval) -> str | None:
 
 def _binomial_by_loggamma(top: Interval, chosen: Interval) -> str | None:
     positive = all((x + ONE).is_positive for x in (top, chosen, top - chosen))
-    if not positive or _falling_product(top, chosen):
-        return None
-    return _BY_LOGGAMMA
+    return _BY_LOGGAMMA if positive and not _falling_product(top, chosen) else None
 
 
 def _binomial_twin(mp: Any, n: Any, k: Any) -> Any:
@@ -217,6 +215,7 @@ FUNCTIONS = (
         conditions="n > -1",
         keeps_whole=True,
         on_whole=_whole_binomial,
+        ball=lambda n, k: (n - k + 1).rising(k) * (k + 1).rgamma(),
         far=_BY_LOGGAMMA,
         partials=(
             "binomial(n, k)*(digamma(n + 1) - digamma(n - k + 1))",
@@ -227,8 +226,7 @@ FUNCTIONS = (
         unfolded=_binomial_by_loggamma,
         facts={
             "loggamma": Fact(
-                f"binomial(n, k) == {_BY_LOGGAMMA}",
-                "n > -1 and k > -1 and n - k > -1",
+                f"binomial(n, k) == {_BY_LOGGAMMA}", "n > -1 and k > -1 and n - k > -1"
             )
         },
         sympy="binomial",

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 OUTCOME = Name("@")
 
 _SCALE = Parameter(POSITIVE, "the scale must be above 0")
+_RATE = Parameter(POSITIVE, "the rate must be above 0")
 _CHANCE = Parameter(UNIT, "p must be between 0 and 1")
 _COUNT = Parameter(NONNEGATIVE, "n must be a whole number, at least 0", whole=True)
 _LONGEST_WEIGHTS = 200
@@ -105,12 +106,7 @@ _FAMILIES = {
             is_positive=False,
         ),
         _Family(
-            _law(
-                "poisson(rate)",
-                "Poisson's, for a rate above 0.",
-                r"\mathrm{Poisson}",
-                Parameter(POSITIVE, "the rate must be above 0"),
-            ),
+            _law("poisson(rate)", "Poisson's, for a rate above 0.", r"\mathrm{Poisson}", _RATE),
             "1/factorial(x)",
             "x*log(rate) - rate",
             low="0",

@@ -9,13 +9,9 @@ from verifybound.core.functions.registry import BINDINGS
 from verifybound.core.language.calls import Vocabulary
 from verifybound.core.language.comparison import Comparison
 from verifybound.core.language.definitions import signature, vocabulary
-from verifybound.core.language.parser import (
-    is_variable_name,
-    parse_comparisons,
-    parse_formula,
-    suggestion,
-)
+from verifybound.core.language.parser import is_variable_name, parse_comparisons, parse_formula
 from verifybound.core.language.ranges import Range
+from verifybound.core.language.spelling import suggestion
 from verifybound.core.language.tree import Binder, Node, walk
 from verifybound.runtime import limits
 from verifybound.runtime.errors import InputError, quoted
@@ -82,9 +78,7 @@ class Claim:
         is_named = "inf" in (*(v.name for v in self.declared), *dict(self.definitions))
         words = vocabulary(self.definitions, is_named)
         texts = (self.statement, *self.hypotheses)
-        if is_named or not any(
-            "inf" in text for text in (*texts, *dict(self.definitions).values())
-        ):
+        if is_named or "inf" not in " ".join((*texts, *dict(self.definitions).values())):
             return words
         links = (link for text in texts for link in parse_comparisons(text, words=words))
         is_used = any("inf" in link.names for link in links)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from decimal import Decimal
 
 from verifybound.core.language.claim import Claim, Variable
-from verifybound.core.language.parser import suggestion
 from verifybound.core.language.ranges import Range, parse_range
+from verifybound.core.language.spelling import suggestion
 from verifybound.core.language.toml import parse_toml, require_version
 from verifybound.runtime import limits
 from verifybound.runtime.errors import InputError, quoted

@@ -45,6 +45,12 @@ def increasing(x: Interval, function: Callable[[Point], Point], image: Interval)
     return Interval(down(at_low), up(at_high), x.low_open, x.high_open).narrowed(image)
 
 
+def decreasing(x: Interval, function: Callable[[Point], Point], image: Interval) -> Interval:
+    at_low = function(x.low)
+    at_high = at_low if x.low == x.high else function(x.high)
+    return Interval(down(at_high), up(at_low), x.high_open, x.low_open).narrowed(image)
+
+
 def by_arb(function: Callable[[arb], arb]) -> Callable[[Point], Point]:
     return lambda point: rational_if_short(function(arb(point)))
 
@@ -58,12 +64,6 @@ def accurately(function: Callable[..., arb], *points: Point) -> Point:
         if value.rel_accuracy_bits() >= bits - 8 or any(map(is_infinite, points)):
             break
     return rational_if_short(value)
-
-
-def decreasing(x: Interval, function: Callable[[Point], Point], image: Interval) -> Interval:
-    at_low = function(x.low)
-    at_high = at_low if x.low == x.high else function(x.high)
-    return Interval(down(at_high), up(at_low), x.high_open, x.low_open).narrowed(image)
 
 
 def rising(function: Callable[[arb], arb], image: Interval) -> Callable[[Interval], Interval]:
@@ -201,16 +201,10 @@ def maximum(*values: Interval) -> Interval:
 def log1p_ratio(x: Interval) -> Interval:
     """log(1 + x)/x, and 1 at zero. It is the mean of 1/(1 + tx) over t in [0, 1], so it falls."""
 
-    def negated(point: Point) -> Point:
-        return fmpq(-1) if point == 0 else -arb(point).log1p() / point
-
-    return -increasing(x, negated, -POSITIVE)
+    return decreasing(x, lambda at: fmpq(1) if at == 0 else arb(at).log1p() / at, POSITIVE)
 
 
 def expm1_ratio(x: Interval) -> Interval:
     """(exp(x) − 1)/x, and 1 at zero. It is the mean of exp(tx) over t in [0, 1], so it rises."""
 
-    def ratio(point: Point) -> Point:
-        return fmpq(1) if point == 0 else arb(point).expm1() / point
-
-    return increasing(tamed(x), ratio, POSITIVE)
+    return increasing(tamed(x), lambda at: fmpq(1) if at == 0 else arb(at).expm1() / at, POSITIVE)

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 
 from verifybound.core.rigor import powerseries
 from verifybound.core.rigor.balls import acb, arb, arb_series, fmpq, fmpz, precision, working_bits
@@ -55,12 +56,10 @@ def _gamma_at(x: Point) -> Point:
     return accurately(arb.gamma, x)
 
 
-def _loggamma_at(x: Point) -> Point:
-    return accurately(arb.lgamma, x)
-
-
 def _around_trough(x: Interval, logarithm: bool) -> Interval:
-    function, image = (_loggamma_at, REALS) if logarithm else (_gamma_at, POSITIVE)
+    function, image = (
+        (partial(accurately, arb.lgamma), REALS) if logarithm else (_gamma_at, POSITIVE)
+    )
     if x.low >= _TROUGH.high or x.low is x.high:
         return increasing(x, function, image)
     if x.high <= _TROUGH.low:
@@ -220,7 +219,7 @@ def incomplete_gamma(a: Interval, x: Interval, upper: bool) -> Interval:
         is_upper = x > a
         tail = x.gamma_upper(a, regularized=1) if is_upper else x.gamma_lower(a, regularized=1)
         if not is_upper and tail.rel_accuracy_bits() < working_bits() // 2:
-            tail = min(tail, 1 - x.gamma_upper(a, regularized=1), key=_vagueness)
+            tail = max(tail, 1 - x.gamma_upper(a, regularized=1), key=arb.rel_accuracy_bits)
         return tail if is_upper == upper else 1 - tail
 
     def at(a: Point, x: Point) -> Point:
@@ -232,10 +231,6 @@ def incomplete_gamma(a: Interval, x: Interval, upper: bool) -> Interval:
 
     image = OPEN_UNIT if x.is_positive else Interval(fmpq(0), fmpq(1), upper, not upper)
     return monotone(at, image, "+-" if upper else "-+", a, x)
-
-
-def _vagueness(value: arb) -> int:
-    return -int(value.rel_accuracy_bits())
 
 
 def incomplete_beta(a: Interval, b: Interval, x: Interval) -> Interval:
