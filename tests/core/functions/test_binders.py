@@ -93,6 +93,25 @@ def test_a_binder_has_its_closed_form_at_a_point_and_over_a_box(text, closed):
     assert found.width <= 30 * reach * (1 + abs(value))
 
 
+@pytest.mark.parametrize("bits", [24, 60, 200])
+@pytest.mark.parametrize(
+    ("text", "closed"),
+    [
+        ("sup(x*exp(-7*x/5), x, 0, 9)", "5*exp(-1)/7"),
+        # The top of the parabola is outside the range; the second hill is higher by a hair.
+        ("sup(-(x - pi)^2, x, 0, 3)", "-(3 - pi)^2"),
+        ("sup(max(-(x - 1/3)^2, 1e-20 - (x - 7/3)^2) + 1, x, 0, 3)", "1 + 1e-20"),
+        ("infimum(cosh(x - sqrt(2)), x, -1, pi)", "1"),
+    ],
+)
+def test_a_smooth_extremum_has_nearly_all_the_working_bits(text, closed, bits):
+    with precision(bits):
+        found = enclosure(text)
+    value = exact(Twin(90).value(parse_formula(closed), {}))
+    assert found.lower - Fraction(1, 10**85) <= value <= found.upper + Fraction(1, 10**85)
+    assert found.width <= abs(value) / 2 ** (bits - 14)
+
+
 @each_known
 def test_a_binder_prints_as_it_reads(text, closed):
     assert parse_formula(formula_text(parse_formula(text))) == parse_formula(text)

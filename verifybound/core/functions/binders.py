@@ -76,14 +76,14 @@ BINDINGS = (
     Binding(
         "sup(f, t, a, b)",
         "The least upper bound for t from a to b.",
-        method("extrema", "enclose"),
+        method("extrema", "extremum"),
         extremum=1,
         mpmath=partial(_extremum_twin, 1),
     ),
     Binding(
         "infimum(f, t, a, b)",
         "The greatest lower bound for t from a to b.",
-        method("extrema", "enclose"),
+        method("extrema", "extremum"),
         extremum=-1,
         mpmath=partial(_extremum_twin, -1),
     ),

@@ -16,7 +16,7 @@ from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.functions.records import NoDerivativeError, UndefinedError
 from verifybound.core.language import tree
 from verifybound.core.language.tree import Binder
-from verifybound.core.rigor.balls import arb, precision, working_bits
+from verifybound.core.rigor.balls import arb, ball, enclose, precision, working_bits
 from verifybound.core.rigor.elementary import maximum
 from verifybound.core.rigor.enclosure import End
 from verifybound.core.rigor.interval import INFINITY, REALS, Interval, at_most, is_infinite
@@ -44,7 +44,7 @@ class _Panel:
         return bool(self.height < other.height)
 
 
-def enclose(node: Binder, evaluator: Evaluator) -> Interval:
+def extremum(node: Binder, evaluator: Evaluator) -> Interval:
     if node.function == "sup":
         return _Search(node, node, evaluator).run()
     return -_Search(node, node.over(tree.negate(node.body)), evaluator).run()
@@ -57,6 +57,7 @@ class _Search:
         self._limits = [panels.limit_range(limit, evaluator) for limit in node.arguments]
         (self._low, self._first), (self._last, self._high) = map(Interval.ends, self._limits)
         self._is_nested = tree.searches(node) > 1
+        self._is_sharp = not self._is_nested and not evaluator.is_wide(written)
         # The series of an inner search is dear, and of no use on panels wider than this.
         self._narrow = Fraction(1, 2)
         # Contains the greatest value at the points tried so far.
@@ -146,11 +147,14 @@ class _Search:
         is_early = self._is_nested and values.is_bounded and high - low > self._narrow
         if isinstance(low, Fraction) and isinstance(high, Fraction) and not is_early:
             with suppress(NoDerivativeError):
-                length = 3 if self._is_nested else 9
-                closer = values.narrowed(body.expansion(inner, length).range(formula))
+                expansion = body.expansion(inner, 3 if self._is_nested else 9)
+                closer = values.narrowed(expansion.range(formula))
                 if not 2 * closer.width() < values.width():
                     self._narrow = (high - low) / 8
                 values, is_rough = closer, False
+                is_open = not (self._best and values.high <= self._best.low)
+                if is_open and self._is_sharp and (bend := expansion.coefficients(formula)[2]) < 0:
+                    values = values.narrowed(self._under_a_parabola(low, high, bend))
         if is_rough and not is_early and (end := body.towards_an_end(low, high)):
             tail, growth = end
             values = values.narrowed(tail.range(growth))
@@ -161,3 +165,21 @@ class _Search:
         if is_inside and not is_infinite(values.low):
             self._note(Interval(values.low, values.low), True)
         return _Panel(low, high, values, is_rough and not values.high < INFINITY)
+
+    def _under_a_parabola(self, low: Fraction, high: Fraction, bend: arb) -> Interval:
+        """`bend` is negative, and holds f''/2 all over the panel. So by Taylor's formula at any
+        point of it, f is at most f − f'²/(4·bend) there. Newton's method makes that sharp."""
+        body, point = self._body, (low + high) / 2
+        for _ in range(working_bits().bit_length()):
+            value, slope, curve = body.expansion(body.on(point, point), 3).coefficients(
+                body.formula
+            )
+            rise, step = -slope * slope / (4 * bend), -slope / (2 * curve)
+            if not rise > panels.tolerance() * abs(value) / 16:
+                break
+            nearer = enclose((ball(point) + step).mid()).lower
+            if not low < nearer < high:
+                break
+            point = Fraction(nearer)
+        self._cut_at(point)
+        return at_most(Interval.around(value + rise))
