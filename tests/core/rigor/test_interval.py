@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 
 from tests.formulas import as_mp, mp
+from verifybound.claims import twins
 from verifybound.core.rigor import elementary, gamma
 from verifybound.core.rigor.balls import arb, fmpq, precision
 from verifybound.core.rigor.interval import Interval, at_most
@@ -147,15 +148,18 @@ def test_functions_contain_every_value_at_a_low_precision(enclose, exact):
 
 
 def test_powers_contain_every_value():
-    for (base, xs), (exponent, ys) in product(SAMPLES[::2], SAMPLES[1::3]):
-        defined = [
-            (x, y) for x in xs for y in ys if x > 0 or (y >= 0 if x == 0 else y.denominator == 1)
-        ]
-        if defined:
+    powers = {
+        (i, j): x ** int(y) if y.denominator == 1 else twins.exact(as_mp(x) ** as_mp(y))
+        for (i, x), (j, y) in product(enumerate(PROBES), repeat=2)
+        if x > 0 or (y >= 0 if x == 0 else y.denominator == 1)
+    }
+    ordered = sorted(powers, key=powers.get)
+    samples = [(interval, {*map(PROBES.index, xs)}) for interval, xs in SAMPLES]
+    for (base, xs), (exponent, ys) in product(samples[::2], samples[1::3]):
+        if defined := [(i, j) for i, j in ordered if i in xs and j in ys]:
             found = elementary.power(base, exponent)
-            for x, y in defined:
-                value = x ** int(y) if y.denominator == 1 else as_mp(x) ** as_mp(y)
-                assert holds(found, value), (base, exponent, x, y)
+            assert holds(found, powers[defined[0]]), (base, exponent)
+            assert holds(found, powers[defined[-1]]), (base, exponent)
 
 
 def test_a_power_with_no_value_is_left_to_the_caller():

@@ -7,5 +7,6 @@ algebra's identities, and outside the core the LaTeX, the SymPy and mpmath twins
 The records of functions are in `arithmetic`, `exponential`, `trigonometric`, `gamma`, `inverses`
 and `mechanisms`. Those in `binders` have their methods in `sums`, `integrals`, `extrema` and
 `divergences`, which cut a range into `panels`, bound its ends by `tails`, and count their `effort`.
-`cases` has piecewise, and `laws` the distributions.
+`cases` has piecewise, and `laws` the distributions. `own_pair` bounds a mechanism that is given as
+two of them, through `output_cells`.
 """

@@ -86,8 +86,8 @@ class Line:
         self._densities = [gathered(each, _X, Evaluator(self._values)) for each in frozen]
 
     def _frozen(self, node: Node) -> Node:
-        """With each sum or integral that only normalises replaced by a name for its value."""
-        if isinstance(node, tree.Binder) and not node.names:
+        """With each constant part, such as a normalising integral, as a name for its value."""
+        if node.depth and not node.names:
             return tree.Name(self._constants.setdefault(node, f"@{len(self._constants)}"))
         if isinstance(node, tree.Call):
             return tree.Call(node.function, tuple(map(self._frozen, node.arguments)))
