@@ -53,12 +53,16 @@ def total(law, term):
     return mp.quad(term, [-mp.inf, -8, 0, 1, 2, 8, mp.inf])
 
 
+# At a point, the formulas share the integrals and sums that they have in common.
+AT_A_POINT = Evaluator({})
+
+
 def value(text, **box):
+    sides = {x: Interval.between(*map(Fraction, ends)) for x, ends in box.items()}
     with precision(44):
-        evaluator = Evaluator({x: Interval.between(*map(Fraction, e)) for x, e in box.items()})
-        found = evaluator.value(parse_formula(text)).enclosure()
-    assert evaluator.total
-    return found
+        found = (Evaluator(sides) if box else AT_A_POINT).if_total(parse_formula(text))
+    assert found
+    return found.enclosure()
 
 
 def agrees(found, expected):

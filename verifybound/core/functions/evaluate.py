@@ -27,7 +27,7 @@ from verifybound.runtime.errors import quoted
 __all__ = ["Evaluator", "sign_verdict"]
 
 _NARROW_BITS = 24
-_OPERATIONS_IN_A_SEARCH = 5_000
+_SEARCH_OPERATIONS = 5_000
 
 
 class Evaluator:
@@ -147,9 +147,7 @@ class Evaluator:
         repeats = self._repeats * count
         limits.require_at_most(repeats, limits.SUM_TERMS, "the count of terms in a sum")
         is_dear = searches(node.body, frozenset({node.variable})) > 0
-        operations = self.operations + repeats * (
-            node.body.size + _OPERATIONS_IN_A_SEARCH * is_dear
-        )
+        operations = self.operations + repeats * (node.body.size + _SEARCH_OPERATIONS * is_dear)
         limits.require_at_most(operations, limits.SUM_OPERATIONS, "the count of operations in sums")
         for value in at:
             check_deadline()
@@ -214,9 +212,8 @@ class Evaluator:
     def require_short_sums(self, formulas: Iterable[Node]) -> None:
         """Refuse now what `value` would refuse only after it had done the earlier sums."""
         operations = 0
-        for node in {node for formula in formulas for node in walk(formula)}:
-            is_sum = isinstance(node, Binder) and node.function in ("sum", "product")
-            if isinstance(node, Binder) and is_sum and all(map(self._is_plain, node.arguments)):
+        for node in {x for formula in formulas for x in walk(formula) if isinstance(x, Binder)}:
+            if BINDINGS[node.function].whole and all(map(self._is_plain, node.arguments)):
                 first, last = (self.value(end).integer for end in node.arguments)
                 terms = 0 if first is None or last is None else max(last - first + 1, 0)
                 operations += min(terms, limits.SUM_TERMS) * node.body.size

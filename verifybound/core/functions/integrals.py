@@ -121,9 +121,8 @@ def _from_each_end(node: Binder, evaluator: Evaluator) -> Interval | None:
         moved = tree.rewrite(moved, _cancelled, into_bodies=False)
         half = tree.bind("integral", moved, step.name, node.arguments, node.written)
         # Where the limits meet, the body need not be defined.
-        if not sign.is_nonzero or not (
-            part := _refined(panels.Body(half, evaluator), Fraction(0), reach)
-        ):
+        part = sign.is_nonzero and _refined(panels.Body(half, evaluator), Fraction(0), reach)
+        if not part:
             return None
         total += sign * part
     return total

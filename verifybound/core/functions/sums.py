@@ -41,16 +41,12 @@ def enclose(node: Binder, evaluator: Evaluator) -> Interval:
     first, last = node.arguments
     if first == tree.INFINITY or last == tree.MINUS_INFINITY:
         evaluator.require(node, "it must run upwards")
-    if tree.is_infinite(first):
-        return reduce(
-            _operation(node)[0], (_to_infinity(h, evaluator, node) for h in _upwards(node))
-        )
-    if tree.is_infinite(last):
-        return _to_infinity(node, evaluator, node)
+    if tree.is_infinite(first) or tree.is_infinite(last):
+        halves = _upwards(node) if tree.is_infinite(first) else [node]
+        return reduce(_operation(node)[0], (_to_infinity(x, evaluator, node) for x in halves))
     ends = [_end(end, evaluator, node) for end in node.arguments]
-    return (
-        _finite(node, evaluator, *ends) if all(map(evaluator.is_whole, node.arguments)) else REALS
-    )
+    is_whole = all(map(evaluator.is_whole, node.arguments))
+    return _finite(node, evaluator, *ends) if is_whole else REALS
 
 
 def _upwards(node: Binder) -> list[Binder]:
@@ -192,9 +188,8 @@ def slope(node: Binder, slope_of: Callable[[Node], Node]) -> Node:
     if node.function == "sum":
         return node.over(slope_of(node.body))
     relative = tree.divide(slope_of(node.body), node.body)
-    return tree.multiply(
-        node, tree.bind("sum", relative, node.variable, node.arguments, node.written)
-    )
+    total = tree.bind("sum", relative, node.variable, node.arguments, node.written)
+    return tree.multiply(node, total)
 
 
 def series(node: Binder, expansion: Expansion) -> arb_series:
