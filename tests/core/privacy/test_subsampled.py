@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.formulas import as_mp, mp
+from verifybound.accounting import schedule_sums
 from verifybound.accounting.reference.divergence import subsampled_gaussian_divergence
 from verifybound.core.privacy.subsampled import box, composition, extremes, series, trapezoid
 from verifybound.core.privacy.subsampled.box import subsampled_gaussian, subsampled_ratio
@@ -134,12 +135,12 @@ def test_too_much_work_gives_the_gaussian_bound():
 
 @pytest.mark.parametrize("first_v", [F(1, 10**7), F(1, 2)])
 def test_composition_by_series_or_in_groups_matches_the_plain_sum(monkeypatch, first_v):
-    monkeypatch.setattr(composition, "MOST_LEVELS_ONE_BY_ONE", 5)
-    monkeypatch.setattr(composition, "_GROUPS", 8)
+    monkeypatch.setattr(schedule_sums, "MOST_LEVELS_ONE_BY_ONE", 5)
+    monkeypatch.setattr(schedule_sums, "_GROUPS", 8)
     order, rate = Interval.exactly(F(5, 2)), Interval.exactly(F(1, 100))
     levels = [(Interval.exactly(first_v / k), k % 3 + 1) for k in range(1, 60)]
     with precision(60):
-        found = composition.composed_divergence(order, rate, levels)
+        found = composition.composed_divergence(order, rate, levels, schedule_sums.group_labels)
     each = (n * subsampled_gaussian([order], rate, v)[0].enclosure().lower for v, n in levels)
     assert contains(found, as_mp(sum(each)))
     assert found.enclosure().width < found.enclosure().lower / 50

@@ -9,7 +9,7 @@ from itertools import accumulate
 from operator import mul
 
 from verifybound.core.privacy.derived import derived
-from verifybound.core.privacy.pairs import NEVER, Direction, Law, Pair, Tails
+from verifybound.core.privacy.pairs import ALWAYS, NEVER, Direction, Law, Pair, Tails
 from verifybound.core.rigor.balls import arb
 from verifybound.core.rigor.interval import NONNEGATIVE, ONE, Interval, down, up
 from verifybound.core.rigor.real import Real
@@ -23,7 +23,7 @@ _ZERO, _ONE = arb(0), arb(1)
 class Finite(Pair):
     @abstractmethod
     def outcomes(self) -> Sequence[Outcome]:
-        """Those that both P and Q can give. The masses of the others are the exposures."""
+        """Those that both P and Q can give. With its exposure, each side must sum to exactly 1."""
 
     def _directed(self, direction: Direction) -> Sequence[Outcome]:
         outcomes = self.outcomes()
@@ -40,12 +40,12 @@ class Finite(Pair):
 
     def renyi(self, orders: Sequence[Interval], direction: Direction) -> list[Interval | None]:
         losses = [(p, _ratio(p, q).log()) for p, q in self._directed(direction)]
-        is_exposed = self.exposure(direction).rational != 0
+        exposed = self.exposure(direction)
 
         def at(order: Interval) -> Interval | None:
-            if not losses or (is_exposed and order.low >= 1):
+            if exposed == ALWAYS or (exposed != NEVER and order.low >= 1):
                 return None
-            if is_exposed and not order.high < 1:
+            if not losses or (exposed != NEVER and not order.high < 1):
                 return NONNEGATIVE
             if order.integer == 1:
                 return Interval.around(sum((p * loss for p, loss in losses), _ZERO))
@@ -54,7 +54,7 @@ class Finite(Pair):
             if excess < -0.5:
                 moment = sum((p * (bend * loss).exp() for p, loss in losses), _ZERO)
                 return Interval.around(moment.log() / bend)
-            return Interval.around((excess - self.exposure(direction).ball()).log1p() / bend)
+            return Interval.around((excess - exposed.ball()).log1p() / bend)
 
         return [at(order) for order in orders]
 

@@ -37,11 +37,6 @@ _ZERO = Enclosure(_NOUGHT, _NOUGHT)
 _INFINITE = Enclosure(math.inf, math.inf)
 
 
-def usual_epsilon_width(found: Enclosure) -> End:
-    """0.1% of ε or 0.002, whichever is more, less room to round the ends when printing."""
-    return max(found.lower, Fraction(2)) * Fraction(19, 20_000)
-
-
 def tight_epsilon(
     terms: Iterable[Term], delta: Real, search: Search, propose: one_step.Proposer | None = None
 ) -> Enclosure:
