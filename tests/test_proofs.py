@@ -30,6 +30,7 @@ def test_no_certificate_is_left_out():
 
 def test_the_whole_divergence_with_the_realised_batch_size():
     whole = divergence()
-    one_event = check("sgld.lemma1.realised", {"lam": 2, "n": 1000, "b": 10, "s2": 8, "t": 6})
+    point = {"lam": 2, "n": 1000, "b": 10, "s2": 8, "t": 6}
+    one_event = check("sgld.lemma1.realised", point, digits=8)
     assert one_event.rhs.upper < one_event.lhs.lower < one_event.lhs.upper < whole.lower
     assert Fraction("0.0012404") < whole.lower < whole.upper < Fraction("0.0012405")

@@ -85,13 +85,13 @@ class Campaign:
                     each.by_plans(effort)
                 while self.prover.suspects:
                     hunt.examine(self.prover.suspects.pop())
+            for each in working if turn else ():
+                each.by_branching(effort, found)
             is_open = not found.are_final and any(each.proof is None for each in working)
             if is_open and sweeps < _MOST_SWEEPS and allowed >= 0:
                 before = spent()
                 hunt.sweep(sweeps)
                 allowed, sweeps = allowed - (spent() - before), sweeps + 1
-            for each in working if turn or any(f.is_opaque for f in working) else ():
-                each.by_branching(effort, found)
             progress(self.proved_share(), 1)
             self.is_vacuous = nowhere.proof is not None
             is_lost = turn >= _MOST_SWEEPS // 3 and any(f.is_over and not f.proof for f in working)

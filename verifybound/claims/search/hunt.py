@@ -15,6 +15,7 @@ from verifybound.claims.search.polynomial.surface import Surface
 from verifybound.claims.search.samples import BITS, Values, is_false, is_slow, sampled
 from verifybound.claims.search.situation import on_its_own
 from verifybound.core.checker.box import Span
+from verifybound.core.checker.goals import Goal
 from verifybound.core.checker.problem import Problem
 from verifybound.core.checker.rules.task import FIRST_BITS
 from verifybound.core.checker.settle import is_coarse
@@ -76,8 +77,9 @@ class Hunt:
         for link in self._conclusions if self._free else ():
             if not self._found.are_final:
                 lowest = self._evolution.lowest(link, _REACHES[turn % len(_REACHES)])
-                if self._slowness == 1 and not self._solved:
-                    self._look(descended(link.gap, lowest, self._free))
+                if self._slowness == 1:
+                    goal = _with_values(Goal.of(link), self._solved)
+                    self._look(descended(goal.formula, lowest, self._free))
 
     def examine(self, point: Assignment) -> None:
         """The point may lack some variables, or have others."""
@@ -154,6 +156,12 @@ def _short(value: Fraction, side: Span, digits: int) -> Fraction:
     return next((each for each in near if each in side), value)
 
 
+def _with_values(goal: Goal, solved: dict[str, Node]) -> Goal:
+    for name, value in solved.items():
+        goal = goal.substituted(name, value)
+    return goal
+
+
 def _solved_equations(problem: Problem) -> tuple[dict[str, Node], _Curved]:
     """Variables that an equation among the hypotheses gives. Each may use the later ones."""
     solved: dict[str, Node] = {}
@@ -161,8 +169,7 @@ def _solved_equations(problem: Problem) -> tuple[dict[str, Node], _Curved]:
     for known in problem.hypotheses:
         if known.sign != "==":
             continue
-        for name, value in solved.items():
-            known = known.substituted(name, value)
+        known = _with_values(known, solved)
         with suppress(*FAILS), precision(FIRST_BITS):
             here = on_its_own(known.formula, problem.box)
             each = ((name, here.solved(here.normal, name)) for name in here.names)

@@ -124,7 +124,7 @@ def _closed(task: Task, names: list[str]) -> Steps | None:
     is_bounded = all(task.box[name].interval.is_bounded for name in names)
     tries = []
     if len(names) == 1 and is_bounded:
-        order = min(task.bits // 8, MOST_TAYLOR_TERMS) if task.bits > 100 else _ORDER
+        order = min(task.bits // 4, MOST_TAYLOR_TERMS) if task.bits > 100 else _ORDER
         tries.append(f"taylor 0 {names[0]} {order if takes_digits(formula) else 3}")
         spend(20 * order * min(formula.size, 200) // _ORDER)
     elif is_bounded and names:
