@@ -30,7 +30,7 @@ from verifybound.core.rigor.interval import Interval
 # if the variable's range does not choose between them.
 _Curved = dict[str, tuple[Surface, list[Node]]]
 
-_MOST_CORNERS = 256
+_MOST_CORNERS, _MOST_BRANCHES = 256, 16
 _MOST_SIMPLE_POINTS = 60
 _MOST_EXAMINED = 3
 # How far the coordinates go, in turn. A limit at an end can draw the whole search to itself.
@@ -66,10 +66,14 @@ class Hunt:
             self._look(sampled(self._free, (), self._slowness > 1))
 
     def sweep(self, turn: int) -> None:
+        """On each solution of the equations that have two."""
+        choices = {name: branches for name, (_, branches) in self._curved.items() if branches}
+        for chosen in islice(product(*choices.values()), _MOST_BRANCHES):
+            self._solved.update(zip(choices, chosen, strict=True))
+            self._sweep(turn)
+
+    def _sweep(self, turn: int) -> None:
         """At corners and random points, then downhill in each comparison on its own."""
-        for index, (name, (_, branches)) in enumerate(self._curved.items()):
-            if branches:
-                self._solved[name] = branches[turn >> index & 1]
         if turn == 0:
             self._look(self._corners())
         unsolved = [h for h in self._problem.hypotheses if h.formula.names <= self._free.keys()]
