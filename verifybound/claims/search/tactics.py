@@ -17,7 +17,7 @@ from verifybound.core.language.printer import formula_text
 from verifybound.core.language.tree import functions_in
 
 _DEEPEST = 6
-_MOST_EFFORT = 400_000
+_MOST_EFFORT = 100_000
 _FAR_OUT = 10**6
 
 
