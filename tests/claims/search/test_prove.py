@@ -1,13 +1,13 @@
 import subprocess
 import sys
 from fractions import Fraction
+from functools import partial
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from tests.formulas import TOLERANCE, formulas, oracle
+from tests.formulas import TOLERANCE, oracle, random_formula
+from tests.seeded import for_random
 from verifybound import InputError, check, load_claim, open_executor, prove, recheck
 from verifybound.claims.search.campaign import Campaign
 from verifybound.claims.search.diagnosis import diagnose
@@ -219,13 +219,13 @@ def test_bad_input(claim, ranges, cause):
 
 
 @pytest.mark.usefixtures("counted_time")
-@settings(max_examples=120)
-@given(
-    formulas(leaves=4),
-    st.sampled_from(["<=", "<"]),
-    formulas(leaves=3),
-    st.sampled_from(["[-1,2]", "[0,1]", "(0,2]", "[1,3)", "int[-2,3]"]),
-    st.sampled_from(["y >= 0", "x <= y", "x*y > 1/2"]),
+@for_random(
+    120,
+    partial(random_formula, leaves=4),
+    ["<=", "<"],
+    partial(random_formula, leaves=3),
+    ["[-1,2]", "[0,1]", "(0,2]", "[1,3)", "int[-2,3]"],
+    ["y >= 0", "x <= y", "x*y > 1/2"],
 )
 def test_no_verdict_is_contradicted_by_a_point(left, relation, right, span, condition):
     claim = load_claim(f"{left} + 0*x {relation} {right}", condition)

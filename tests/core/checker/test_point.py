@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, settings
 
-from tests.formulas import TOLERANCE, encloses, formulas, oracle, small_fractions
+from tests.formulas import TOLERANCE, encloses, oracle, random_formula
+from tests.seeded import for_random
 from verifybound import InputError, LimitError, ReferenceMismatchError, check, load_claim
 from verifybound.core.privacy.subsampled import box
 
@@ -131,8 +131,12 @@ def test_dpsgd_epsilon_is_refined_for_a_close_claim():
     assert check("0.7179 < dpsgd_epsilon(0.01, 1, 100, 1e-5) < 0.7182").verdict == "holds"
 
 
-@settings(max_examples=250)
-@given(formulas(), formulas(), small_fractions, small_fractions)
+def small_fraction(chance):
+    denominator = chance.choice((1, 1, 1, *range(1, 9)))
+    return Fraction(chance.randint(-4 * denominator, 4 * denominator), denominator)
+
+
+@for_random(250, random_formula, random_formula, small_fraction, small_fraction)
 def test_verdicts_agree_with_mpmath(left, right, x, y):
     claim, point = load_claim(f"{left} + 0*x*y <= {right}"), {"x": x, "y": y}
     lhs, rhs = (

@@ -2,13 +2,15 @@
 
 import contextlib
 from fractions import Fraction
+from functools import partial
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.formulas import UNARY, encloses, formulas, mp, oracle
+from tests.formulas import UNARY, encloses, mp, oracle, random_formula
+from tests.seeded import for_random
 from verifybound import CertificateError, check, load_claim
 from verifybound.core.checker.atoms import TooLargeError
 from verifybound.core.checker.box import Span
@@ -221,8 +223,7 @@ def test_a_right_proof_closes(claim, given, ranges, steps):
     assert replayed(claim, given, ranges, steps).verdict == "holds"
 
 
-@settings(max_examples=300)
-@given(formulas(leaves=8), st.sampled_from(RANGES), st.sampled_from(RANGES), st.booleans())
+@for_random(300, partial(random_formula, leaves=8), RANGES, RANGES, [False, True])
 def test_normal_forms_and_factors_agree_with_mpmath(text, x_range, y_range, ordered):
     task = task_for(f"{text} + 0*x*y >= 0", ["x >= y"] * ordered, x=x_range, y=y_range)
     formula, inside = (
@@ -239,7 +240,7 @@ def test_normal_forms_and_factors_agree_with_mpmath(text, x_range, y_range, orde
             algebra.simplified(formula),
             algebra.product_tree(algebra.factors(algebra.normal(formula))),
         )
-        for form, (point, value) in product(forms, values):
+        for form, (point, value) in product(set(forms), values):
             with precision(200):
                 there = Evaluator({name: Interval.exactly(at) for name, at in point.items()})
                 assert encloses(there.value(form).enclosure(), value)
@@ -276,8 +277,7 @@ def test_unknown_slopes_do_not_cancel():
         left_open(task, "rises 0 x: 1", "interval 0", "interval 0", "equal 0: 0")
 
 
-@settings(max_examples=200)
-@given(formulas(), st.sampled_from(RANGES), st.sampled_from(RANGES))
+@for_random(200, random_formula, RANGES, RANGES)
 def test_a_total_formula_is_defined_at_every_point(text, x_range, y_range):
     task = task_for(f"{text} + 0*x*y >= 0", x=x_range, y=y_range)
     formula = task.forms[0].formula

@@ -3,13 +3,13 @@
 import contextlib
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from tests.formulas import TOLERANCE, encloses, formulas, mp, oracle
+from tests.formulas import TOLERANCE, encloses, mp, oracle, random_formula
+from tests.seeded import for_random
 from verifybound import CertificateError, check, load_claim, recheck
 from verifybound.core.checker.goals import Goal
 from verifybound.core.checker.problem import read_problem
@@ -44,8 +44,7 @@ def points_in(task):
     ]
 
 
-@settings(max_examples=300)
-@given(formulas(leaves=8), st.sampled_from(RANGES), st.sampled_from(RANGES))
+@for_random(300, partial(random_formula, leaves=8), RANGES, RANGES)
 def test_enclosures_and_rewritings_agree_with_mpmath(text, x_range, y_range):
     task = task_for(f"{text} + 0*x*y >= 0", x=x_range, y=y_range)
     formula = task.forms[0].formula
@@ -55,13 +54,17 @@ def test_enclosures_and_rewritings_agree_with_mpmath(text, x_range, y_range):
     with precision(40):
         found = task.evaluator().value(formula).enclosure()
     assert all(encloses(found, value) for _, value in values)
+    # The forms have many parts in common.
+    there = [
+        (Evaluator({name: Interval.exactly(at) for name, at in point.items()}), value)
+        for point, value in values[::3]
+    ]
     for step in (*(f"{kind} 0" for kind in REWRITINGS), "divide 0 0", "divide 0 1"):
         with contextlib.suppress(StepError):
             rewritten = apply_step(task, step)[0].forms[1].formula
-            for point, value in values[::3]:
+            for evaluator, value in there:
                 with precision(200):
-                    variables = {name: Interval.exactly(at) for name, at in point.items()}
-                    other = Evaluator(variables).value(rewritten).enclosure()
+                    other = evaluator.value(rewritten).enclosure()
                 if step.split()[0] not in ("divide", "clear"):
                     assert encloses(other, value), step
                 elif abs(value) > TOLERANCE:
