@@ -28,7 +28,7 @@ from verifybound.runtime.deadline import OutOfTime, deadline
 Signs = tuple[tuple[bool, ...], ...]
 
 _MOST_ZERO_SPLITS = 3
-_MOST_EFFORT = 500_000
+_MOST_EFFORT = 150_000
 
 
 @dataclass(frozen=True)
