@@ -70,8 +70,9 @@ def is_defined(node, point):
         return False
 
 
-def twin(node, point, digits=40):
-    evaluator = Twin(digits)
+def twin(node, point):
+    # A quadrature is dear. A second difference loses 18 digits, and is held to 5.
+    evaluator = Twin(28 if "subsampled" in node.function else 40)
     try:
         return exact(evaluator.value(node, {x: evaluator.number(v) for x, v in point.items()}))
     except NoValueError:
@@ -150,8 +151,6 @@ def test_other_forms_are_defined_and_equal(record):
 @each_record
 def test_derivatives_and_series_agree_with_differences_of_the_twin(record):
     node, step = call_of(record), Fraction(1, 2**30)
-    # A quadrature is dear. A second difference loses 18 digits, and is held to 5.
-    digits = 28 if record.twin_cost > 1_000 else 40
     for point, value in points(record, 6):
         for name in record.names:
             try:
@@ -160,7 +159,7 @@ def test_derivatives_and_series_agree_with_differences_of_the_twin(record):
                 continue
             if not is_defined(slope, point):
                 continue
-            near = [twin(node, {**point, name: point[name] + k * step}, digits) for k in (-1, 1)]
+            near = [twin(node, {**point, name: point[name] + k * step}) for k in (-1, 1)]
             if None in near:
                 continue
             first, second = (near[1] - near[0]) / (2 * step), (sum(near) - 2 * value) / step**2

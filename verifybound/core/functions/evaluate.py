@@ -10,6 +10,7 @@ from verifybound.core.language.printer import formula_text
 from verifybound.core.language.tree import (
     Binder,
     Call,
+    Compound,
     Name,
     Node,
     Number,
@@ -50,7 +51,7 @@ class Evaluator:
         self.operations = 0
         self.variables = variables
         self._functions = functions
-        self._known: dict[Call | Binder, tuple[Interval, bool]] = {}
+        self._known: dict[Compound, tuple[Interval, bool]] = {}
         self._repeats = 1
         # Around a binder's body: the evaluator that has its constant parts, and the bound name.
         self._outer: tuple[Evaluator, str] | None = None
@@ -66,7 +67,7 @@ class Evaluator:
 
     def attempt(self, node: Node) -> tuple[Interval, bool]:
         """The value, and whether it is certainly defined everywhere. `total` is left alone."""
-        if not isinstance(node, Call | Binder):
+        if not isinstance(node, Compound):
             return self.value(node), True
         before = self.total
         try:
@@ -84,7 +85,7 @@ class Evaluator:
 
     def narrow(self, node: Node, values: Interval) -> None:
         """Keep another enclosure of a formula that has been evaluated."""
-        if isinstance(node, Call | Binder):
+        if isinstance(node, Compound):
             before, total = self._known[node]
             self._known[node] = before.narrowed(values), total
 
@@ -158,7 +159,7 @@ class Evaluator:
             self.operations += inner.operations + 1
             yield found
 
-    def _evaluated(self, node: Call | Binder) -> tuple[Interval, bool]:
+    def _evaluated(self, node: Compound) -> tuple[Interval, bool]:
         if self._outer and self._outer[1] not in node.names:
             self._known[node] = self._outer[0].attempt(node)
             return self._known[node]
@@ -171,7 +172,7 @@ class Evaluator:
             self.total = before and found is not None
         return found
 
-    def _call(self, node: Call | Binder) -> Interval:
+    def _call(self, node: Compound) -> Interval:
         if isinstance(node, Binder):
             try:
                 return BINDINGS[node.function].enclose(node, self)

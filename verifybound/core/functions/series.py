@@ -13,7 +13,7 @@ from verifybound.core.functions.records import NoDerivativeError, UndefinedError
 from verifybound.core.functions.registry import BINDINGS, FUNCTIONS
 from verifybound.core.functions.templates import closed_form
 from verifybound.core.language import tree
-from verifybound.core.language.tree import Binder, Call, Name, Node
+from verifybound.core.language.tree import Binder, Call, Compound, Name, Node
 from verifybound.core.rigor import powerseries
 from verifybound.core.rigor.balls import arb, arb_series, fraction, working_bits
 from verifybound.core.rigor.elementary import holds_no_integer, whole_power
@@ -123,7 +123,7 @@ class Expansion:
         found = self.range(node)
         return found if found.is_nonzero else found + _NEARBY
 
-    def _branch(self, node: Call | Binder) -> Node | None:
+    def _branch(self, node: Compound) -> Node | None:
         """The smooth formula that a kink or a step comes to on this box."""
         if node.function in cases.BRANCHING:
             found = cases.branches(node, self._strict_sign)
@@ -142,7 +142,7 @@ class Expansion:
     def _series(self, node: Node, length: int) -> arb_series:
         if isinstance(node, Name) and node.name == self.name:
             return arb_series([self._constant(node), 1], prec=self.length)
-        if not isinstance(node, Call | Binder) or self.name not in node.names:
+        if not isinstance(node, Compound) or self.name not in node.names:
             return arb_series([self._constant(node)], prec=self.length)
         if self._outer and self._outer[1] not in node.names:
             return self._outer[0].series(node, length)

@@ -117,7 +117,8 @@ class Binder(_Node):
         return bind(self.function, body, self.variable, arguments or self.arguments, self.written)
 
 
-Node = Number | Name | Call | Binder
+Compound = Call | Binder
+Node = Number | Name | Compound
 
 ZERO = Number(Fraction(0))
 ONE = Number(Fraction(1))
@@ -153,7 +154,7 @@ def is_search(node: Binder) -> bool:
 
 def searches(node: Node, moving: frozenset[str] | None = None) -> int:
     """How many integrals, infinite sums and extrema lie each inside the last, and depend on it."""
-    if not isinstance(node, Call | Binder) or not node.nesting:
+    if not isinstance(node, Compound) or not node.nesting:
         return 0
     if moving is not None and node.names.isdisjoint(moving):
         return 0
@@ -216,14 +217,14 @@ def walk(node: Node, into_bodies: bool = True) -> Iterator[Node]:
         found.append(part := waiting.pop())
         if isinstance(part, Binder) and into_bodies:
             waiting.append(part.body)
-        if isinstance(part, Call | Binder):
+        if isinstance(part, Compound):
             waiting += part.arguments
     return reversed(found)
 
 
 @lru_cache(maxsize=2**10)
 def functions_in(node: Node) -> frozenset[str]:
-    return frozenset(part.function for part in walk(node) if isinstance(part, Call | Binder))
+    return frozenset(part.function for part in walk(node) if isinstance(part, Compound))
 
 
 def substitute(node: Node, values: Mapping[str, Node]) -> Node:
@@ -242,9 +243,9 @@ def substitute(node: Node, values: Mapping[str, Node]) -> Node:
     return bind(node.function, body, spare, arguments, node.written)
 
 
-def rewrite(node: Node, rule: Callable[[Call | Binder], Node], into_bodies: bool = True) -> Node:
+def rewrite(node: Node, rule: Callable[[Compound], Node], into_bodies: bool = True) -> Node:
     """Apply `rule` to every call and binder, from the leaves up."""
-    if not isinstance(node, Call | Binder):
+    if not isinstance(node, Compound):
         return node
     arguments = tuple([rewrite(part, rule, into_bodies) for part in node.arguments])
     if isinstance(node, Call):

@@ -59,7 +59,9 @@ class Growth:
 def scaled(terms: Terms, factor: Interval, by: Scale = CONSTANT) -> Terms:
     if factor.is_zero:
         return {}
-    return {(p + by[0], q + by[1]): value * factor for (p, q), value in terms.items()}
+    # Whole scales are much faster to add and to look up as ints.
+    i, j = (x.numerator if x.denominator == 1 else x for x in by)
+    return {(p + i, q + j): value * factor for (p, q), value in terms.items()}
 
 
 def _inverse(scale: Scale) -> Scale:
@@ -113,7 +115,7 @@ class Tail:
         for part in parts:
             for scale, value in part.items():
                 total[scale] = total[scale] + value if scale in total else value
-        scales = sorted((m for m, value in total.items() if not value.is_zero), reverse=True)
+        scales = sorted([m for m, value in total.items() if not value.is_zero], reverse=True)
         kept = {m: total[m] for m in scales[: self.length - 1]}
         if rest := {m: total[m] for m in scales[self.length - 1 :]}:
             kept.update([self.leading(rest)])
