@@ -19,6 +19,7 @@ from verifybound.core.language.parser import parse_distribution, parse_formula
 from verifybound.core.language.printer import formula_text
 from verifybound.core.language.tree import Node
 from verifybound.core.privacy.atoms import Finite, Outcome
+from verifybound.core.privacy.loss.weights import floor_of
 from verifybound.core.privacy.pairs import NEVER, Direction
 from verifybound.core.privacy.tree import Bounds, Event, Relation
 from verifybound.core.rigor.balls import arb, enclose, precision
@@ -28,7 +29,8 @@ from verifybound.runtime.errors import InputError, quoted
 
 _BITS = 160
 _SURE_BITS = 16
-_ZERO = arb(0)
+_UNIT_BITS = 1024
+_ZERO, _UNITS = arb(0), arb(1 << _UNIT_BITS)
 
 
 @dataclass(frozen=True)
@@ -123,10 +125,15 @@ def _split(cells: Sequence[Cell], of: tuple[Node, Node]) -> _Table:
         low, high = cell.ratios
         up = (cell.p - low * cell.q) / (high - low)
         shares = ((low, (cell.q - up).lower()), (high, up.lower()))
-        rows += [(ratio * share, share) for ratio, share in shares if share > 0]
-    missed = (enclose(1 - sum((row[side] for row in rows), _ZERO)).upper for side in (0, 1))
-    remove, add = (Real.of(min(max(Fraction(mass), Fraction(0)), Fraction(1))) for mass in missed)
-    return _Table(tuple(rows), (remove, add), of)
+        rows += [(_units(ratio * share), _units(share)) for ratio, share in shares if share > 0]
+    # In whole units, so that each side sums to exactly 1: a grid takes what it keeps from 1.
+    rows, whole = [row for row in rows if min(row) > 0], 1 << _UNIT_BITS
+    remove, add = (Real.of(1 - Fraction(sum(row[i] for row in rows), whole)) for i in (0, 1))
+    return _Table(tuple((arb(p) / whole, arb(q) / whole) for p, q in rows), (remove, add), of)
+
+
+def _units(mass: arb) -> int:
+    return floor_of((mass * _UNITS).lower())
 
 
 def _whole(cells: Sequence[Cell]) -> _Table:
@@ -143,4 +150,6 @@ def _whole(cells: Sequence[Cell]) -> _Table:
         1 - exposed.ball() - sum((row[side] for row in rows[:-1]), _ZERO)
         for side, exposed in enumerate((remove, add))
     )
-    return _Table((*rows[:-1], *[(p, q)] * (p > 0 and q > 0)), (remove, add))
+    # Rounding may hide its masses, but it is no lighter than it was.
+    last = [(p.max(rows[-1][0]), q.max(rows[-1][1]))] if rows else [(p, q)] * (p > 0 and q > 0)
+    return _Table((*rows[:-1], *last), (remove, add))
