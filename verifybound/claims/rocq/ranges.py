@@ -355,17 +355,20 @@ class Ranges:
     def _far_tail(self, node: Call, side: int, at: Fraction) -> End | None:
         """There the asymptotic series of Mills's ratio gives more places than the integral."""
         pairs = min(math.floor(at**2 / 4), self._bits // 4, _MOST_PAIRS_OF_TERMS)
-        series = sum(w / at ** (2 * k + 1) for k, w in enumerate(mills_weights(2 * pairs + side)))
+        weights = mills_weights(2 * pairs + side)
+        series = sum(weight / at ** (2 * k + 1) for k, weight in enumerate(weights))
         with precision(self._bits + 20):
             density = Evaluator({"x": Interval.exactly(at)}).value(DENSITY)
             value = self._outward((density * Interval.exactly(-Fraction(series))).enclosure(), side)
         if value is None or value <= 0:
             return None
+        # Interval is slow to read the weights as the products that define them.
+        terms = " + ".join(f"{weight} * u ^ {2 * k + 1}" for k, weight in enumerate(weights))
         tactic = (
             f"apply (tail_{'below' if side else 'above'} {pairs}); [lra |];\n"
-            f"  replace (/ {term(Number(at))}) with {term(Number(1 / at))} by field;\n"
-            f"  replace (mills_series _ _) with {term(Number(Fraction(series)))}\n"
-            "    by (cbn [mills_series mills_weight INR Nat.mul Nat.add]; identity);\n"
+            f"  replace (mills_series _ _) with ((fun u => {terms}) (/ {term(Number(at))})) by\n"
+            f"    (generalize (/ {term(Number(at))}); intro;\n"
+            "     cbn [mills_series mills_weight INR Nat.mul Nat.add]; identity); cbv beta;\n"
             f"  {numerically('interval', self._bits, self._bits + 50)}"
         )
         return self._strict(node, side, value, tactic)
