@@ -87,6 +87,8 @@ GAUSSIAN = events.Gaussian(1)
         ({"mechanism": "randomized-response", "noise_multiplier": 2}, "at most 1"),
         ({"noise_multiplier": 1, "buckets": 3}, "'buckets' is not one of"),
         ({"noise_multiplier": 1, "rho": 1}, "cannot go with rho"),
+        ({"mechanism": "gaussian", "rho": 1}, "mechanism cannot go with rho"),
+        ({**file("gboard"), "mechanism": "gaussian"}, "mechanism cannot go with run"),
         ({"noise_multiplier": 1, "sampling": "none", "sample_rate": 0.1}, "takes every record"),
         ({"noise_multiplier": 1, "max_batch_size": 3}, "needs sampling truncated-poisson"),
         ({"noise_multiplier": 1, "neighbours": "swap"}, "neighbours must be"),
@@ -170,3 +172,17 @@ def test_results_round_outward():
     assert Fraction(found.lower_float) <= found.lower <= found.upper <= Fraction(found.upper_float)
     assert len(repr(found)) < 80
     assert found.to_json()["mechanism"] == "gaussian"
+
+
+def test_a_misspelt_keyword_is_refused():
+    with pytest.raises(TypeError, match=r"epsilon.* 'neighbors'"):
+        verifybound.epsilon(noise_multiplier=1, delta=1e-5, neighbors="replace")
+
+
+def test_a_schedule_may_not_name_its_mechanism_in_another_column(tmp_path):
+    path = tmp_path / "stages.csv"
+    path.write_text("q,sigma,steps,label\n0.1,9,1,Gaussian\n")
+    assert verifybound.stages_from_file(path)[0].mechanism == "gaussian"
+    path.write_text("q,sigma,steps,label\n0.1,9,1,Gaussian\n0.1,9,1,discrete_Laplace\n")
+    with pytest.raises(InputError, match=r"row 3.*name this column mechanism"):
+        verifybound.stages_from_file(path)

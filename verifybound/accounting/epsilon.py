@@ -14,6 +14,7 @@ from verifybound.accounting.bounding import (
     enclosed,
     verdict_on,
 )
+from verifybound.accounting.event_data import read_name
 from verifybound.accounting.options import RunOptions, takes_a_run
 from verifybound.accounting.recipe import read_training
 from verifybound.accounting.results import DeltaResult, EpsilonResult, assumptions_of
@@ -23,7 +24,6 @@ from verifybound.core.rigor.balls import bits_for, precision
 from verifybound.core.rigor.enclosure import DEFAULT_DIGITS, Enclosure, End
 from verifybound.core.rigor.real import Real
 from verifybound.runtime import limits
-from verifybound.runtime.errors import InputError, quoted
 
 Several = list[Any] | tuple[Any, ...]
 _Result = TypeVar("_Result")
@@ -126,10 +126,7 @@ def one_or_several(results: list[_Result], *asked: object) -> _Result | tuple[_R
 
 
 def read_method(name: object) -> Method:
-    for method in METHODS:
-        if name == method:
-            return method
-    raise InputError(f"method must be tight, rdp or rdp-classic, not {quoted(name)}")
+    return read_name(name, "method", METHODS)
 
 
 def delta_notes(delta: Enclosure, training: Training) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import MISSING, fields
 from functools import cache
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 from verifybound.accounting.own_pair import DistributionPair
 from verifybound.core.checker.numbers import NumberLike, read_integer, read_number
@@ -15,6 +15,7 @@ from verifybound.runtime import limits
 from verifybound.runtime.errors import InputError, quoted
 
 Names = Mapping[str, NumberLike]
+_Name = TypeVar("_Name", bound=str)
 
 # A user's own pair is written in formulas, which the other events know nothing of.
 KINDS = EVENTS | {DistributionPair.name: DistributionPair}
@@ -25,12 +26,12 @@ def plain_name(text: str) -> str:
     return text.strip().lower().replace("_", "-").replace(" ", "-")
 
 
-def read_name(name: object, what: str, known: Iterable[str]) -> str:
+def read_name(name: object, what: str, known: Iterable[_Name]) -> _Name:
     names, plain = list(known), plain_name(name) if isinstance(name, str) else ""
-    if plain not in names:
-        listed = f"{', '.join(names[:-1])} or {names[-1]}"
-        raise InputError(f"{what} must be {listed}, not {quoted(name)}")
-    return plain
+    for each in names:
+        if each == plain:
+            return each
+    raise InputError(f"{what} must be {', '.join(names[:-1])} or {names[-1]}, not {quoted(name)}")
 
 
 def read_mechanism(name: object) -> str:

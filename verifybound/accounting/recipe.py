@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 from verifybound.accounting.event_data import Names, keys_of, read_event, read_mechanism, read_name
 from verifybound.accounting.options import STEP_OPTIONS, given_options
@@ -67,7 +67,7 @@ def related(stages: tuple[Event, ...], run: Run | None, given: Options) -> Train
 
 
 def _neighbours(name: object) -> Neighbours:
-    return cast("Neighbours", read_name(name, "neighbours", NEIGHBOURS))
+    return read_name(name, "neighbours", NEIGHBOURS)
 
 
 def _group(size: Any) -> int:

@@ -16,19 +16,13 @@ _DIGITS_OF_A_GRID = 6
 
 
 def epsilon_json(result: Result, digits: int = 0) -> dict[str, object]:
-    return {
-        **_answer_json(result, digits),
-        "method": result.method,
-        **training_json(result.training),
-        "assumptions": list(result.assumptions),
-    }
+    return several_json([result], digits)
 
 
 def several_json(results: Sequence[Result], digits: int = 0) -> dict[str, object]:
-    if len(results) == 1:
-        return epsilon_json(results[0], digits)
+    answers = [_answer_json(result, digits) for result in results]
     return {
-        "results": [_answer_json(result, digits) for result in results],
+        **(answers[0] if len(answers) == 1 else {"results": answers}),
         "method": results[0].method,
         **training_json(results[0].training),
         "assumptions": gathered(results, "assumptions"),

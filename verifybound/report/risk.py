@@ -54,9 +54,8 @@ def plot_risk(result: RiskResult, path: PathLike | None = None) -> "Figure":
     axes.plot(rates, lower, color="#0060a8", linestyle="--", label="an attack does this well")
     axes.plot(rates, rates, color="#777777", linestyle=":", label="guessing")
     marked = [point for point in result.results if point.fpr.rational]
-    axes.plot(
-        [float(p.fpr) for p in marked], [p.tpr.upper_float for p in marked], "ko", markersize=4
-    )
+    places = [float(p.fpr) for p in marked], [p.tpr.upper_float for p in marked]
+    axes.plot(*places, "ko", markersize=4)
     axes.set(xlim=(rates[0], 1), ylim=(rates[0], 1.2))
     axes.set(xlabel="false-positive rate", ylabel="true-positive rate")
     most = decimal_up(result.advantage.upper, 3)

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate
-from operator import mul
 
 from verifybound.core.privacy.derived import derived
-from verifybound.core.privacy.pairs import ALWAYS, NEVER, Direction, Law, Pair, Tails
+from verifybound.core.privacy.pairs import ALWAYS, NEVER, Direction, Law, Pair, Tails, moments_of
 from verifybound.core.rigor.balls import arb
 from verifybound.core.rigor.interval import NONNEGATIVE, ONE, Interval, down, up
 from verifybound.core.rigor.real import Real
@@ -70,9 +69,8 @@ class Atoms(Law):
         rows = sorted(((_ratio(p, q), p, q) for p, q in outcomes), key=lambda row: -row[0].mid())
         ratios, self._masses, others = zip(*rows, strict=True)
         self._losses = [ratio.log().mid() for ratio in ratios]
-        self._tails = [
-            *zip(*(accumulate(m, initial=_ZERO) for m in (self._masses, others)), strict=True)
-        ]
+        self._moments = moments_of([*zip(self._masses, self._losses, strict=True)])
+        self._p, self._q = ([*accumulate(side, initial=_ZERO)] for side in (self._masses, others))
         # Rounding may have misplaced near ties, so each split is judged by all that it parts.
         self._least_so_far = [*accumulate((ratio.lower() for ratio in ratios), arb.min)]
         self._most_from = [*accumulate((ratio.upper() for ratio in ratios[::-1]), arb.max)][::-1]
@@ -80,7 +78,7 @@ class Atoms(Law):
     def above(self, growth: arb) -> Tails:
         count = bisect_left(self._least_so_far, True, key=lambda least: not least > growth)
         is_clear = count == len(self._masses) or self._most_from[count] <= growth
-        return self._tails[count] if is_clear else None
+        return (self._p[count], self._q[count]) if is_clear else None
 
     def landmarks(self, per_scale: int, bits: int) -> list[arb]:
         gap, least = self.moments()[1].sqrt() / per_scale, arb(2) ** -bits / len(self._masses)
@@ -92,10 +90,7 @@ class Atoms(Law):
         return kept[::-1]
 
     def moments(self) -> tuple[arb, arb]:
-        total = self._tails[-1][0]
-        mean = (sum(map(mul, self._masses, self._losses), _ZERO) / total).mid()
-        squares = ((loss - mean) * (loss - mean) for loss in self._losses)
-        return mean, (sum(map(mul, self._masses, squares), _ZERO) / total).mid()
+        return self._moments
 
 
 @dataclass(frozen=True)

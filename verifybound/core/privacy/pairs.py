@@ -55,6 +55,14 @@ class Law(ABC):
         """Roughly the mean and variance of the loss under P."""
 
 
+def moments_of(points: Sequence[tuple[arb, arb]]) -> tuple[arb, arb]:
+    """The mean and variance of weighted losses."""
+    total = sum((weight for weight, _ in points), arb(0))
+    mean = (sum((weight * loss for weight, loss in points), arb(0)) / total).mid()
+    squares = (weight * (loss - mean) * (loss - mean) for weight, loss in points)
+    return mean, (sum(squares, arb(0)) / total).mid()
+
+
 class Pair(ABC):
     """Frozen and exact. Methods work at the current precision, and each default is always true."""
 

@@ -34,7 +34,8 @@ class Relation:
     group_size: int = 1
 
     def require(self, event: "Event", *covered: Neighbours, groups: bool = True) -> None:
-        if self.neighbours not in covered:
+        """With none `covered`, any neighbours will do."""
+        if covered and self.neighbours not in covered:
             raise NoTheoremError(
                 f"{event.name} has no theorem for {self.neighbours} neighbours: "
                 f"use {' or '.join(covered)}"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from operator import itemgetter
 from typing import Annotated
 
 from verifybound.core.privacy import renyi
@@ -12,6 +13,7 @@ from verifybound.core.privacy.envelope import RenyiBound
 from verifybound.core.privacy.pairs import ALWAYS, NEVER, Direction, Term, merged
 from verifybound.core.privacy.tree import Bounds, Event, Relation, Size
 from verifybound.core.rigor.balls import arb, ball, enclose, precision
+from verifybound.core.rigor.enclosure import End
 from verifybound.core.rigor.interval import Interval
 from verifybound.core.rigor.real import Real
 
@@ -67,38 +69,38 @@ class _Best(RenyiBound):
     def renyi(self, orders: Sequence[Interval], direction: Direction) -> list[Interval | None]:
         """A bound at a higher order also holds at a lower one."""
         tops = [Fraction(max(order.enclosure().upper, _ORDERS[0])) for order in orders]
-        own = self._at([top for top in tops if top not in self._listed]) | self._listed
-        least = (min(bound for order, bound in own.items() if order >= top) for top in tops)
+        own = self._bounds(self._once([top for top in tops if top not in self._listed]))
+        known = sorted((own | self._listed).items(), key=itemgetter(1))
+        least = (next((bound for order, bound in known if order >= top), math.inf) for top in tops)
         return [None if isinstance(bound, float) else Interval.exactly(bound) for bound in least]
 
-    @cached_property
-    def _inner(self) -> dict[Fraction, Fraction]:
-        found = zip(_ORDERS, renyi.divergences_up(self.terms, _ORDERS), strict=True)
+    def _once(self, orders: Sequence[Fraction]) -> dict[Fraction, Fraction]:
+        """One run's divergences, where they are finite."""
+        found = zip(orders, renyi.divergences_up(self.terms, orders) if orders else (), strict=True)
         return {order: most for order, most in found if isinstance(most, Fraction)}
 
     @cached_property
-    def _listed(self) -> dict[Fraction, Fraction | float]:
-        return {order: self._bound(order, most) for order, most in self._inner.items()}
+    def _inner(self) -> dict[Fraction, Fraction]:
+        return self._once(_ORDERS)
 
-    def _at(self, orders: list[Fraction]) -> dict[Fraction, Fraction | float]:
-        found = zip(orders, renyi.divergences_up(self.terms, orders) if orders else (), strict=True)
-        return {order: self._bound(order, most) for order, most in found}
+    @cached_property
+    def _listed(self) -> dict[Fraction, End]:
+        return self._bounds(self._inner)
 
-    def _bound(self, order: Fraction, inner: Fraction | float) -> Fraction | float:
-        if isinstance(inner, float):
-            return math.inf
+    def _bounds(self, once: dict[Fraction, Fraction]) -> dict[Fraction, End]:
         with precision(_BITS):
-            mean, bend = self.mean.ball(), ball(order - 1)
-            if self.shape is not None:
-                return enclose(ball(inner) + self._cost + mean.log() / bend).upper
-            log_growth = (1 / bend).log1p()
-            # Any of the conversions is true, so floats pick one.
-            rough = float(log_growth)
-            *_, start, slope = min(self._conversions, key=lambda line: line[0] - line[1] * rough)
-            delta = (start - slope * log_growth).upper().exp()
-            # The last term is for the chance of no run at all.
-            moment = mean * (bend * (ball(inner) + mean * delta)).exp() + (-mean).exp()
-            return enclose(moment.log() / bend).upper
+            return {o: enclose(self._bound(ball(o - 1), ball(d))).upper for o, d in once.items()}
+
+    def _bound(self, bend: arb, inner: arb) -> arb:
+        mean = self.mean.ball()
+        if self.shape is not None:
+            return inner + self._cost + mean.log() / bend
+        # Any of the conversions is true, so floats pick one.
+        rough = float(log_growth := (1 / bend).log1p())
+        *_, start, slope = min(self._conversions, key=lambda line: line[0] - line[1] * rough)
+        delta = (start - slope * log_growth).upper().exp()
+        # The last term is for the chance of no run at all.
+        return (mean * (bend * (inner + mean * delta)).exp() + (-mean).exp()).log() / bend
 
     @cached_property
     def _conversions(self) -> list[tuple[float, float, arb, arb]]:
@@ -111,16 +113,16 @@ class _Best(RenyiBound):
     def _cost(self) -> arb:
         """(1 + η)·((1 − 1/λ')·D_λ' + log(1/γ)/λ') at the best λ', which may be 1."""
         assert self.shape is not None
-        shape, surprise = self.shape.ball(), self._surprise()
+        shape, surprise = self.shape.ball(), _surprise(self.mean.ball(), self.shape.ball())
         costs = (ball((1 - 1 / o) * most) + surprise / ball(o) for o, most in self._inner.items())
         return (1 + shape) * min((surprise, *(cost.upper() for cost in costs)))
 
-    def _surprise(self) -> arb:
-        """At least log(1/γ). The mean rises with it, so bisection keeps a bound."""
-        assert self.shape is not None
-        shape, low, high = self.shape.ball(), arb(0), arb(256)
-        for _ in range(_BITS):
-            t = ((low + high) / 2).mid()
-            spread = t if self.shape.rational == 0 else -(-shape * t).expm1() / shape
-            low, high = (low, t) if t.expm1() / spread >= self.mean.ball() else (t, high)
-        return high
+
+def _surprise(mean: arb, shape: arb) -> arb:
+    """At least log(1/γ). The mean rises with it, so bisection keeps a bound."""
+    low, high = arb(0), arb(256)
+    for _ in range(_BITS):
+        t = ((low + high) / 2).mid()
+        spread = t if shape.is_zero() else -(-shape * t).expm1() / shape
+        low, high = (low, t) if t.expm1() / spread >= mean else (t, high)
+    return high

@@ -16,7 +16,7 @@ from verifybound.core.privacy.derived import derived
 from verifybound.core.privacy.mechanisms.additive import UNMOVED, Additive, Shifts, moved, sometimes
 from verifybound.core.privacy.mechanisms.noiseless import Noiseless
 from verifybound.core.privacy.mechanisms.quick_gaussian import QuickLaw
-from verifybound.core.privacy.pairs import ALWAYS, Direction, Law, Pair, Tails, Term
+from verifybound.core.privacy.pairs import ALWAYS, Direction, Law, Pair, Tails, Term, moments_of
 from verifybound.core.rigor import elementary
 from verifybound.core.rigor.balls import arb, working_bits
 from verifybound.core.rigor.interval import Interval
@@ -201,10 +201,7 @@ class _SampledLaw(Law):
             for share, side in parts
             for offset, chance in plain.SKETCH
         ]
-        total = sum((weight for weight, _ in points), _ZERO)
-        mean = (sum((weight * loss for weight, loss in points), _ZERO) / total).mid()
-        squares = (weight * (loss - mean) * (loss - mean) for weight, loss in points)
-        return mean, (sum(squares, _ZERO) / total).mid()
+        return moments_of(points)
 
     def _loss(self, y: arb) -> arb:
         return (self._rough_rest + self._rate * y.exp().mid()).log().mid()

@@ -7,11 +7,12 @@ Reflecting the output swaps the two sides.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from verifybound.core.privacy.derived import derived
 from verifybound.core.privacy.loss.weights import floor_of
 from verifybound.core.privacy.mechanisms.additive import Additive, Shifts, moved
-from verifybound.core.privacy.pairs import Direction, Law, Pair, Tails
+from verifybound.core.privacy.pairs import Direction, Law, Pair, Tails, moments_of
 from verifybound.core.rigor import elementary
 from verifybound.core.rigor.balls import arb, working_bits
 from verifybound.core.rigor.interval import ZERO, Interval
@@ -160,7 +161,5 @@ class _ShiftedLaw(Law):
     def moments(self) -> tuple[arb, arb]:
         places = self._places(2, 40)
         tails = [_ONE, *(self._tails(x)[0].mid() for x in places[:-1]), _ZERO]
-        points = [(tails[i] - tails[i + 1], self._loss(x).mid()) for i, x in enumerate(places)]
-        mean = sum((mass * loss for mass, loss in points), _ZERO).mid()
-        squares = (abs(mass) * (loss - mean) * (loss - mean) for mass, loss in points)
-        return mean, sum(squares, _ZERO).mid()
+        masses = (abs(more - less) for more, less in pairwise(tails))
+        return moments_of([(m, self._loss(x).mid()) for m, x in zip(masses, places, strict=True)])

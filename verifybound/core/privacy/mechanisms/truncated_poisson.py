@@ -10,15 +10,7 @@ from verifybound.core.privacy.mechanisms.fixed_size import FixedSize, displacing
 from verifybound.core.privacy.mechanisms.poisson import Poisson
 from verifybound.core.privacy.mixtures import Either
 from verifybound.core.privacy.pairs import ALWAYS, NEVER
-from verifybound.core.privacy.tree import (
-    NEIGHBOURS,
-    Bounds,
-    Chance,
-    Event,
-    Relation,
-    Sampling,
-    Several,
-)
+from verifybound.core.privacy.tree import Bounds, Chance, Event, Relation, Sampling, Several
 from verifybound.core.rigor.balls import arb, precision, working_bits
 from verifybound.core.rigor.interval import ONE, UNIT, Interval
 from verifybound.core.rigor.real import Real
@@ -47,7 +39,7 @@ class TruncatedPoisson(Sampling):
         return f"{self.event}, sample rate {self.sample_rate}, {cut}"
 
     def bounds(self, relation: Relation) -> Bounds:
-        relation.require(self, *NEIGHBOURS, groups=False)
+        relation.require(self, groups=False)
         size, rate, most = self.dataset_size, self.sample_rate, self.max_batch_size
         noise = noise_of(self, self.event)
         uncut = Poisson(rate, noise).bounds(relation)
