@@ -1,6 +1,7 @@
 """Randomized response, and stages of which only a guarantee is known."""
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
@@ -224,3 +225,24 @@ def test_the_clones_lose_no_mass_however_little_is_left_over():
 def test_a_between_the_wrong_way_round_is_bad_input(ask):
     with pytest.raises(verifybound.InputError, match="leaks more than its riskier"):
         ask(events.Repeated(events.Between(events.ApproximateDp(2), events.ApproximateDp(1)), 2))
+
+
+def test_a_sampled_pair_keeps_an_exposure_far_below_its_rounding():
+    pair = events.DistributionPair("binomial_law(1, 0.11)", "binomial_law(2, 1e-70)")
+    run = events.Repeated(events.Poisson(0.57, events.Poisson("1e-45", pair)), 2)
+    # To first order, either step shows a 1, which without the record is far rarer.
+    assert Fraction("1.254e-46") * (1 - Fraction(1, 10**20)) < (
+        verifybound.delta(stages=run, epsilon="1e-25").upper
+    )
+    ((table, _),) = brute.bounds_of(pair).dominating
+    with precision(2000):
+        for side, way in enumerate(("remove", "add")):
+            assert sum(row[side] for row in table.outcomes()) + table.exposure(way).ball() == 1
+
+
+def test_a_pair_that_overlaps_by_less_than_its_rounding_has_a_finite_divergence():
+    pair = events.DistributionPair("binomial_law(1, 1e-70)", "binomial_law(2, 1 - 1e-70)")
+    truth = -2 * math.log((1 + math.sqrt(2)) * 1e-70)
+    with suppress(verifybound.LimitError):
+        assert verifybound.rdp(stages=pair, orders=0.5, digits=3)[0].lower <= truth + 1e-9
+    assert verifybound.delta(stages=pair, epsilon=1).lower > 0.999
