@@ -26,11 +26,14 @@ def test_a_false_identity_is_not_proved():
 
 
 def test_sympy_is_stopped_at_its_deadline(monkeypatch):
-    monkeypatch.setattr(questions, "DEADLINE_SECONDS", 1)
+    easy = Claim("x < 1", identities=("x + x == 2*x",))
+    # With a worker that has started, the time all goes to the question.
+    assert describe(easy).identities[0].proved
+    monkeypatch.setattr(questions, "DEADLINE_SECONDS", 0.2)
     (identity,) = describe(Claim("x < 1", identities=("9^9^9 == 1",))).identities
     assert (identity.proved, identity.latex) == (False, "9^{9^{9}} = 1")
     monkeypatch.undo()
-    assert describe(Claim("x < 1", identities=("x + x == 2*x",))).identities[0].proved
+    assert describe(easy).identities[0].proved
 
 
 def test_latex():

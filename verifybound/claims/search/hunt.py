@@ -81,9 +81,10 @@ class Hunt:
         for link in self._conclusions if self._free else ():
             if not self._found.are_final:
                 lowest = self._evolution.lowest(link, _REACHES[turn % len(_REACHES)])
-                if self._slowness == 1:
-                    goal = _with_values(Goal.of(link), self._solved)
-                    self._look(descended(goal.formula, lowest, self._free))
+                with suppress(*FAILS):
+                    if self._slowness == 1:
+                        goal = _with_values(Goal.of(link), self._solved)
+                        self._look(descended(goal.formula, lowest, self._free))
 
     def examine(self, point: Assignment) -> None:
         """The point may lack some variables, or have others."""

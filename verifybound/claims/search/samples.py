@@ -30,7 +30,7 @@ _REACHES = (1, 0.03, 10, 0.3, 3, 1e-3, 100, 0.1, 0.6, 1.7, 5, 30, 1e-6, 1e3, 1e5
 _POINTS, _SLOW_POINTS, _MOST_DRAWS = 40, 6, 6
 _FARTHEST_IF_SLOW = 10
 _LONGEST_WRITTEN_OUT = 1_500
-_MOST_TERMS = 5_000
+_FARTHEST_TERM = 5_000
 _TOTALS: dict[str, Callable[[Column], arb | int]] = {"sum": sum, "product": math.prod}
 _NAN = arb.nan()
 
@@ -115,7 +115,7 @@ class Values:
             return [ball(node.value)] * self.count
         if isinstance(node, Binder) and (terms := _written_out(node)):
             return self._of(terms)
-        if isinstance(node, Binder) and node.function in _TOTALS and not tree.is_search(node):
+        if isinstance(node, Binder) and node.function in _TOTALS and not node.body.nesting:
             return [self._total(node, index) for index in range(self.count)]
         record = FUNCTIONS.get(node.function)
         if isinstance(node, Call) and record and record.ball:
@@ -131,19 +131,17 @@ class Values:
         return [self._enclosed(node, index) for index in range(self.count)]
 
     def _total(self, node: Binder, index: int) -> arb:
-        """A finite sum or product at one point, with its terms as a column."""
-        ends = [self._of(end)[index] for end in node.arguments]
-        if not (all(map(arb.is_integer, ends)) and ends[1] - ends[0] < _MOST_TERMS):
+        """A sum or product at one point, with its terms as a column."""
+        ends = [_NAN if tree.is_infinite(end) else self._of(end)[index] for end in node.arguments]
+        if not all(end.is_integer() and abs(end) < _FARTHEST_TERM for end in ends):
             return self._enclosed(node, index)
         first, last = (int(end.fmpq().p) for end in ends)
-        count = max(last - first + 1, 0)
-        columns = {name: [self.columns[name][index]] * count for name in node.names}
-        terms = Values(
-            {**columns, node.variable: list(map(arb, range(first, last + 1)))}, count, self._bits
-        )
-        for part in tree.walk(node.body, into_bodies=False):
-            if node.variable not in part.names and not tree.is_infinite(part):
-                terms._known[part] = [self._of(part)[index]] * count
+        indices = list(map(arb, range(first, last + 1)))
+        columns = {name: [self.columns[name][index]] * len(indices) for name in node.names}
+        terms = Values({**columns, node.variable: indices}, len(indices), self._bits)
+        for part in tree.walk(node.body):
+            if node.variable not in part.names:
+                terms._known[part] = [self._of(part)[index]] * len(indices)
         return arb(_TOTALS[node.function](terms._of(node.body)))
 
     def _enclosed(self, node: Node, index: int) -> arb:

@@ -18,15 +18,6 @@ Expression = Any
 # Ends the name of a claim's own function that is shown, and not written out.
 OWN = "'"
 
-_RELATIONS = {
-    "<=": sympy.Le,
-    "<": sympy.Lt,
-    ">=": sympy.Ge,
-    ">": sympy.Gt,
-    "==": sympy.Eq,
-    "!=": sympy.Ne,
-}
-
 
 def to_sympy(node: Node, symbols: Mapping[str, Expression], evaluate: bool) -> Expression:
     """With `evaluate`, SymPy simplifies as it builds, which can take for ever: use a deadline."""
@@ -90,4 +81,4 @@ def relation_to_sympy(
     link: Comparison, symbols: Mapping[str, Expression], evaluate: bool = False
 ) -> Expression:
     sides = (to_sympy(side, symbols, evaluate) for side in (link.lhs, link.rhs))
-    return _RELATIONS[link.relation](*sides, evaluate=False)
+    return sympy.Rel(*sides, link.relation, evaluate=False)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 
+from verifybound.core.checker.box import Span
 from verifybound.core.functions.evaluate import Evaluator, sign_verdict
 from verifybound.core.functions.records import Parameter, UndefinedError
 from verifybound.core.functions.registry import FUNCTIONS
@@ -10,7 +12,6 @@ from verifybound.core.functions.templates import chosen, filled_comparisons
 from verifybound.core.language import tree
 from verifybound.core.language.comparison import Comparison
 from verifybound.core.language.tree import Binder, Call, Node, Number
-from verifybound.core.rigor.balls import fraction
 
 DEFINED = "defined"
 
@@ -54,6 +55,14 @@ class Goal:
             return False
 
 
+def bounds(formula: Node, side: Span) -> Iterator[Goal]:
+    """The goals that say that the formula lies between the ends."""
+    if isinstance(side.low, Fraction):
+        yield Goal(tree.subtract(formula, Number(side.low)), ">" if side.low_open else ">=")
+    if isinstance(side.high, Fraction):
+        yield Goal(tree.subtract(Number(side.high), formula), ">" if side.high_open else ">=")
+
+
 def domain_goals(node: Node, evaluator: Evaluator) -> Iterator[Goal]:
     """What is enough for the formula to be defined, beyond what the enclosures show.
 
@@ -85,12 +94,6 @@ def domain_goals(node: Node, evaluator: Evaluator) -> Iterator[Goal]:
 
 def parameter_goals(argument: Node, parameter: Parameter) -> Iterator[Goal]:
     allowed = parameter.allowed
-    low, high = allowed.rational_ends()
-    if low is not None:
-        above = tree.subtract(argument, Number(fraction(low)))
-        yield Goal(above, ">" if allowed.low_open else ">=")
-    if high is not None:
-        below = tree.subtract(Number(fraction(high)), argument)
-        yield Goal(below, ">" if allowed.high_open else ">=")
+    yield from bounds(argument, Span(*allowed.ends(), allowed.low_open, allowed.high_open))
     if parameter.whole:
         yield Goal(tree.subtract(argument, tree.call("floor", argument)), "==")

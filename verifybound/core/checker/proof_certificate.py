@@ -9,7 +9,6 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 from verifybound.core.checker.certificate import CertificateError
@@ -98,20 +97,19 @@ def _replay(document: Mapping[str, object], progress: Progress) -> ProofReplay:
     if region.keys() != claim.variables.keys():
         raise InputError("its region must give each variable of its claim")
     problem, point = read_problem(claim, region), _point(document)
-    roots: Callable[[], Sequence[Any]] = partial(root_tasks, problem)
-    apply: Callable[[Any, str], Sequence[Any]] = apply_step
-    if document["version"] == 1:
-        from verifybound.core.checker import version_1
-
-        roots = partial(version_1.root_tasks, read_as_declared(claim, region))
-        apply = version_1.apply_step
     at_point = problem.check_at(point)
     if at_point is None or at_point.hypotheses != "met":
         raise InputError("its point does not meet the hypotheses within the region")
     if at_point.verdict != document["verdict"] or at_point.verdict == "undecided":
         raise InputError(f"at its point the verdict is {at_point.verdict}")
-    tasks = roots() if at_point.verdict == "holds" else []
-    steps = _replay_trees(tasks, apply, document["trees"], progress)
+    if at_point.verdict == "holds" and document["version"] == 1:
+        from verifybound.core.checker import version_1
+
+        old = version_1.root_tasks(read_as_declared(claim, region))
+        steps = _replay_trees(old, version_1.apply_step, document["trees"], progress)
+    else:
+        tasks = root_tasks(problem) if at_point.verdict == "holds" else []
+        steps = _replay_trees(tasks, apply_step, document["trees"], progress)
     return ProofReplay(problem.claim, problem.region, at_point.verdict, point, steps)
 
 

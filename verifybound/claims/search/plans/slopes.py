@@ -13,9 +13,8 @@ from verifybound.claims.search.probes import truth
 from verifybound.claims.search.situation import Offer, Plan, Situation, Way, by_powers
 from verifybound.core.checker import polynomial as poly
 from verifybound.core.checker.atoms import is_call
-from verifybound.core.checker.goals import Goal
+from verifybound.core.checker.goals import Goal, bounds
 from verifybound.core.checker.rules.calculus import signed
-from verifybound.core.checker.rules.task import bounds
 from verifybound.core.functions.derivative import derivative
 from verifybound.core.language import tree
 from verifybound.core.language.tree import Binder, Call, Name, Node, Number

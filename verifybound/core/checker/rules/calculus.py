@@ -6,8 +6,8 @@ from fractions import Fraction
 from functools import partial
 
 from verifybound.core.checker.box import Span
-from verifybound.core.checker.goals import Goal
-from verifybound.core.checker.rules.task import Task, Tasks, bounds, require
+from verifybound.core.checker.goals import Goal, bounds
+from verifybound.core.checker.rules.task import Task, Tasks, require
 from verifybound.core.checker.rules.variables import without
 from verifybound.core.functions.derivative import derivative, guards
 from verifybound.core.functions.evaluate import Evaluator, sign_verdict

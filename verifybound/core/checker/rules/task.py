@@ -120,13 +120,3 @@ def folded(formula: Node) -> Node:
         return node
 
     return tree.rewrite(formula, fold, into_bodies=False)
-
-
-def bounds(formula: Node, side: Span) -> list[Goal]:
-    """The goals that say that the formula lies between the ends."""
-    found, (low, high) = [], (">" if each else ">=" for each in (side.low_open, side.high_open))
-    if isinstance(side.low, Fraction):
-        found.append(Goal(tree.subtract(formula, Number(side.low)), low))
-    if isinstance(side.high, Fraction):
-        found.append(Goal(tree.subtract(Number(side.high), formula), high))
-    return found

@@ -1,16 +1,8 @@
 """Rules that bring in a variable, or take one out. Together they change variables."""
 
 from verifybound.core.checker.box import Span
-from verifybound.core.checker.goals import Goal
-from verifybound.core.checker.rules.task import (
-    StepError,
-    Task,
-    Tasks,
-    bounds,
-    folded,
-    require,
-    step_number,
-)
+from verifybound.core.checker.goals import Goal, bounds
+from verifybound.core.checker.rules.task import StepError, Task, Tasks, folded, require, step_number
 from verifybound.core.language import tree
 from verifybound.core.language.parser import is_variable_name
 from verifybound.core.language.tree import Name, Node
