@@ -40,22 +40,23 @@ def real(value):
 class Step:
     """The two output laws, written from their densities and not from the loss."""
 
-    def __init__(self, rate, noise, mechanism, direction):
+    def __init__(self, rate, noise, mechanism, direction, arithmetic=mp):
         self.stage = Stage(Real.of(rate), Real.of(noise), 1, mechanism)
-        self.rate, self.noise = real(rate), real(noise)
+        self.mp = arithmetic
+        self.rate, self.noise = (arithmetic.mpf(real(x)) for x in (rate, noise))
         self.gaussian, self.removes = mechanism == "gaussian", direction == "remove"
 
     def _density(self, x):
         return (
-            mp.npdf(x, 0, self.noise)
+            self.mp.npdf(x, 0, self.noise)
             if self.gaussian
-            else mp.exp(-abs(x) / self.noise) / 2 / self.noise
+            else self.mp.exp(-abs(x) / self.noise) / 2 / self.noise
         )
 
     def _above(self, x):
         if self.gaussian:
-            return mp.ncdf(-x / self.noise)
-        return mp.exp(-x / self.noise) / 2 if x > 0 else 1 - mp.exp(x / self.noise) / 2
+            return self.mp.ncdf(-x / self.noise)
+        return self.mp.exp(-x / self.noise) / 2 if x > 0 else 1 - self.mp.exp(x / self.noise) / 2
 
     def _pair(self, plain, shifted):
         mixed = (1 - self.rate) * plain + self.rate * shifted
@@ -69,7 +70,7 @@ class Step:
         shifted = ((growth if self.removes else 1 / growth) - 1 + self.rate) / self.rate
         if shifted <= 0:
             return None
-        x = 0.5 + mp.log(shifted) * (self.noise**2 if self.gaussian else self.noise / 2)
+        x = 0.5 + self.mp.log(shifted) * (self.noise**2 if self.gaussian else self.noise / 2)
         return x if self.gaussian or 0 < x < 1 else None
 
     def delta(self, growth):
@@ -80,10 +81,14 @@ class Step:
         return p - growth * q
 
 
-def two_step_delta(first, second, growth):
+def two_step_delta(settings, growth):
+    """And its error. The integrand is in floats, whose rounding is far below that."""
+    first, second = (Step(*setting) for setting in settings)
+    outer, inner = (Step(*setting, mpmath.fp) for setting in settings)
+
     def integrand(x):
-        p, q = first.densities(x)
-        return p * second.delta(growth * q / p)
+        p, q = outer.densities(float(x))
+        return p * inner.delta(float(growth) * q / p) if min(p, q) > 1e-200 else 0
 
     cuts = {centre + first.noise * z for centre in (0, 1) for z in (-40, -8, -3, 0, 3, 8, 40)}
     # The integrand has a kink where the second step's threshold leaves its range of losses.
@@ -142,13 +147,12 @@ def test_one_step_contains_the_exact_delta(
     ],
 )
 def test_two_steps_contain_the_integral(first, second, epsilon, direction):
-    steps = [
-        Step(Fraction(rate), Fraction(noise), kind, direction)
-        for rate, noise, kind in (first, second)
+    settings = [
+        (Fraction(q), Fraction(noise), kind, direction) for q, noise, kind in (first, second)
     ]
-    value, error = two_step_delta(*steps, mp.exp(mp.mpf(epsilon)))
+    value, error = two_step_delta(settings, mp.exp(mp.mpf(epsilon)))
     assert error < value * 1e-5
-    stages = [step.stage for step in steps]
+    stages = [Step(*setting).stage for setting in settings]
     if first == second:
         stages = [Stage(stages[0].sample_rate, stages[0].noise_multiplier, 2, first[2])]
     for resolution, bits in [(1, 2), (2, 30), (5, 6), (60, 40)]:
