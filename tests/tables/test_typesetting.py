@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from verifybound import InputError, render_table, table
-from verifybound.report.leakage_tables import _CEILINGS, _columns
+from verifybound.report.leakage_tables import MEASURES, _columns
 from verifybound.tables.formats.latex_text import escape
 from verifybound.tables.model import Column, Table
 
@@ -69,7 +69,7 @@ def test_a_narrow_line_is_met_by_the_width_or_by_graphicx(tmp_path):
 def test_the_leakage_tables_columns_and_a_long_label_fit(tmp_path):
     figures = [*["0.646 [0.601, 0.700]"] * 5, *["0.5123"] * 4, "vacuous: accuracy, auc, tpr, gap"]
     rows = [["German Credit", f"SGLD β={b}", "shadow", *figures] for b in range(18)]
-    assert pages(tmp_path, Table.of(_columns("attack", _CEILINGS), rows, "Leakage")) <= 6
+    assert pages(tmp_path, Table.of(_columns("attack", MEASURES), rows, "Leakage")) <= 6
     assert pages(tmp_path, Table.of(["a", "b"], [["x" * 300, "many words " * 30]], "Labels")) == 1
 
 
