@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.core.checker.tasks import GRID, RANGES, first_task, points_in, tasks_left
 from tests.formulas import UNARY, encloses, mp, oracle, random_formula
 from tests.seeded import for_random
 from verifybound import CertificateError, check, load_claim
@@ -25,27 +26,7 @@ from verifybound.core.language.printer import formula_text
 from verifybound.core.rigor.balls import precision
 from verifybound.core.rigor.interval import Interval
 
-RANGES = ["[-2,3]", "[0,2]", "(0,2]", "[-3,0)", "[0.5,4]", "[-4,-1]"]
-GRID = [Fraction(n, 4) for n in (-12, -5, -1, 0, 1, 3, 8)]
-
-
-def task_for(claim, given=(), **ranges):
-    return root_tasks(read_problem(load_claim(claim, given), ranges))[0]
-
-
-def left_open(task, *steps):
-    tasks = [task]
-    for step in steps:
-        tasks += reversed(apply_step(tasks.pop(), step))
-    return tasks
-
-
-def points_in(task):
-    return [
-        {"x": x, "y": y}
-        for x, y in product(GRID, GRID)
-        if x in task.box["x"] and y in task.box["y"]
-    ]
+task_for, left_open = partial(first_task, root_tasks), partial(tasks_left, apply_step)
 
 
 UNIT, BOTH = {"x": "[0,1]"}, {"x": "[-1,1]"}

@@ -4,10 +4,10 @@ import contextlib
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import product
 
 import pytest
 
+from tests.core.checker.tasks import RANGES, first_task, points_in, tasks_left
 from tests.formulas import TOLERANCE, encloses, mp, oracle, random_formula
 from tests.seeded import for_random
 from verifybound import CertificateError, check, load_claim, recheck
@@ -21,27 +21,7 @@ from verifybound.core.language.parser import parse_formula
 from verifybound.core.rigor.balls import precision
 from verifybound.core.rigor.interval import Interval
 
-RANGES = ["[-2,3]", "[0,2]", "(0,2]", "[-3,0)", "[0.5,4]", "[-4,-1]"]
-GRID = [Fraction(n, 4) for n in (-12, -5, -1, 0, 1, 3, 8)]
-
-
-def task_for(claim, given=(), **ranges):
-    return root_tasks(read_problem(load_claim(claim, given), ranges))[0]
-
-
-def left_open(task, *steps):
-    tasks = [task]
-    for step in steps:
-        tasks += reversed(apply_step(tasks.pop(), step))
-    return tasks
-
-
-def points_in(task):
-    return [
-        {"x": x, "y": y}
-        for x, y in product(GRID, GRID)
-        if x in task.box["x"] and y in task.box["y"]
-    ]
+task_for, left_open = partial(first_task, root_tasks), partial(tasks_left, apply_step)
 
 
 @for_random(300, partial(random_formula, leaves=8), RANGES, RANGES)
@@ -289,6 +269,13 @@ def test_a_later_function_is_not_taken_to_be_defined():
     )
     with pytest.raises(CertificateError, match="no function tan"):
         recheck(forged)
+
+
+def test_the_index_of_a_sum_in_a_multiple_is_never_the_variable_of_that_name():
+    task = task_for("y + 0*x >= 0", ["y >= 0"], x="[5,6]", y="[0,1]")
+    by_k, by_x = (apply_step(task, f"given 0 0 sum({k}^2*y, {k}, 1, 300)") for k in "kx")
+    assert by_k
+    assert [each.forms for each in by_x] == [each.forms for each in by_k]
 
 
 def test_a_declared_range_that_the_proof_used_is_shown():
