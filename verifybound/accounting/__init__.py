@@ -4,7 +4,7 @@
 `run_file`, `stage_file` and `dp_event`. `bounding` joins the core's two ends, and `certificate`
 replays them.
 
-`refine`, `grids`, `grouping`, `one_step`, `orders`, `own_pair` and `schedule_sums` only propose:
-resolutions, arithmetic, groups, tests, Rényi orders and cells. `reference` has mpmath's
-uncertified values.
+`refine`, `grids`, `grouping`, `one_step`, `orders` and `own_pair` only propose: resolutions,
+arithmetic, groups, tests, Rényi orders and cells. `schedule_sums` picks which of the core's sums of
+a schedule to hand on, so it is trusted. `reference` has mpmath's uncertified values.
 """

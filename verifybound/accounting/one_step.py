@@ -1,9 +1,8 @@
 """Proposes where a single step's best test lies. The core proves what that test shows."""
 
 from verifybound.core.privacy.loss.one_step import delta_of, growth_shown
-from verifybound.core.privacy.loss.weights import floor_of
 from verifybound.core.privacy.pairs import Law
-from verifybound.core.rigor.balls import arb
+from verifybound.core.rigor.balls import arb, floor_of
 
 _MOST_DOUBLINGS = 400
 _BISECTIONS = 24

@@ -21,7 +21,7 @@ from verifybound.core.checker.numbers import NumberLike, read_number
 from verifybound.core.privacy.events import Stage
 from verifybound.core.privacy.pairs import NoTheoremError
 from verifybound.core.privacy.tree import Event
-from verifybound.core.rigor.balls import precision
+from verifybound.core.rigor.balls import log2_size, precision
 from verifybound.core.rigor.enclosure import Enclosure, End, float_up
 from verifybound.core.rigor.real import Real
 from verifybound.integrations.opacus_history import PLAIN, POISSON, stages_from_opacus
@@ -153,7 +153,7 @@ def _smooth_upper(stage: Stage, delta: Real) -> End:
 
 
 def _lattice_spacing(value: Fraction) -> Fraction:
-    size = value.numerator.bit_length() - value.denominator.bit_length()
+    size = log2_size(value)
     return Fraction(2) ** (size - (value < Fraction(2) ** size) - _LATTICE_BITS)
 
 

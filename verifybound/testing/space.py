@@ -8,10 +8,10 @@ from functools import cached_property, lru_cache
 
 from verifybound.core.checker.numbers import NumberLike, real_of
 from verifybound.core.checker.point import compare
+from verifybound.core.checker.problem import ranges_in
 from verifybound.core.checker.values import helper_names, read_together, with_defaults
 from verifybound.core.language.claim import Claim
 from verifybound.core.language.comparison import Comparison
-from verifybound.core.language.ranges import looks_like_range, parse_range
 from verifybound.core.language.tree import Name
 from verifybound.runtime.errors import InputError
 
@@ -61,11 +61,7 @@ class Dimension:
 class Space:
     def __init__(self, claim: Claim, ranges: Mapping[str, NumberLike]) -> None:
         given = with_defaults(claim, ranges)
-        spans = {
-            k: parse_range(v)
-            for k, v in given.items()
-            if isinstance(v, str) and looks_like_range(v)
-        }
+        spans = ranges_in(given)
         self._fixed = {name: value for name, value in given.items() if name not in spans}
         claim.require_known(given.keys() - helper_names(self._fixed))
         declared = {name: variable.range for name, variable in claim.variables.items()}

@@ -12,7 +12,7 @@ from verifybound.claims.rocq.terms import ARITHMETIC, replaced, signed
 from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.functions.records import UndefinedError
 from verifybound.core.language.tree import Binder, Call, Name, Node, Number
-from verifybound.core.rigor.balls import precision
+from verifybound.core.rigor.balls import log2_size, precision
 from verifybound.core.rigor.interval import Interval
 
 _KNOWN_TO_INTERVAL = (*ARITHMETIC, "exp", "log", "sqrt", "abs", "sin", "cos", "atan", "pi")
@@ -65,7 +65,7 @@ class Enclosed:
         margin = max(found.lower, -found.upper)
         if not (evaluator.total and isinstance(margin, Fraction) and margin > 0):
             return None
-        smallness = margin.denominator.bit_length() - margin.numerator.bit_length()
+        smallness = -log2_size(margin)
         bits = self._bits + _SPARE_BITS + min(max(smallness, 0), 4 * self._bits)
 
         def tactic(variables: Mapping[Node, str]) -> str:

@@ -23,7 +23,7 @@ from verifybound.core.functions.evaluate import Evaluator
 from verifybound.core.language import tree
 from verifybound.core.language.parser import parse_formula
 from verifybound.core.language.tree import Call, Name, Node, Number
-from verifybound.core.rigor.balls import precision
+from verifybound.core.rigor.balls import log2_size, precision
 from verifybound.core.rigor.enclosure import Enclosure
 from verifybound.core.rigor.interval import Interval
 
@@ -146,7 +146,7 @@ class Ranges:
 
     def _rounded(self, value: Fraction, side: int) -> Fraction:
         """Outward, and never to the value itself."""
-        size = value.numerator.bit_length() - value.denominator.bit_length()
+        size = log2_size(value)
         unit = Fraction(2) ** (size - self._bits)
         return (math.ceil(value / unit) + 1 if side else math.floor(value / unit) - 1) * unit
 

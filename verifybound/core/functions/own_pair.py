@@ -19,10 +19,9 @@ from verifybound.core.language.parser import parse_distribution, parse_formula
 from verifybound.core.language.printer import formula_text
 from verifybound.core.language.tree import Node
 from verifybound.core.privacy.atoms import Finite, Outcome
-from verifybound.core.privacy.loss.weights import floor_of
 from verifybound.core.privacy.pairs import NEVER, Direction
 from verifybound.core.privacy.tree import Bounds, Event, Relation
-from verifybound.core.rigor.balls import arb, enclose, precision
+from verifybound.core.rigor.balls import arb, enclose, floor_of, precision
 from verifybound.core.rigor.interval import NONNEGATIVE, Interval
 from verifybound.core.rigor.real import Real
 from verifybound.runtime.errors import InputError, quoted

@@ -88,6 +88,13 @@ def log2_size(value: fmpq | Fraction) -> int:
     return value.numerator.bit_length() - value.denominator.bit_length()
 
 
+def floor_of(value: arb) -> int:
+    """Of its midpoint."""
+    if (whole := value.mid().floor().unique_fmpz()) is None:
+        raise OverflowError("a ball has no floor at this precision")
+    return int(whole)
+
+
 def plus_minus(bound: arb) -> arb:
     """A ball that contains every number no larger in size than `bound`."""
     return arb(0, bound.abs_upper()) if bound.is_finite() else arb.nan()

@@ -17,7 +17,7 @@ from verifybound.core.privacy.loss.quick_grid import QuickComposer
 from verifybound.core.privacy.loss.weights import binary_size
 from verifybound.core.privacy.mechanisms.sampled import Sampled
 from verifybound.core.privacy.pairs import Direction, Term, merged
-from verifybound.core.rigor.balls import precision
+from verifybound.core.rigor.balls import log2_size, precision
 from verifybound.core.rigor.doubles import kernel_allowed
 from verifybound.core.rigor.enclosure import Enclosure
 from verifybound.core.rigor.real import Real
@@ -132,7 +132,7 @@ def largest(each: Sequence[Enclosure]) -> Enclosure:
 
 def depth_of(chance: Fraction) -> int:
     """About how many bits below 1 it lies."""
-    return chance.denominator.bit_length() - chance.numerator.bit_length()
+    return -log2_size(chance)
 
 
 def magnitude(number: Real) -> int:

@@ -29,9 +29,9 @@ from verifybound.core.privacy.loss.joining import (
     usable_variance,
 )
 from verifybound.core.privacy.loss.layers import Layer
-from verifybound.core.privacy.loss.weights import Weights, floor_of
+from verifybound.core.privacy.loss.weights import Weights
 from verifybound.core.privacy.pairs import Direction, Law, Pair, Term
-from verifybound.core.rigor.balls import arb, working_bits
+from verifybound.core.rigor.balls import arb, floor_of, working_bits
 from verifybound.runtime.deadline import check_deadline
 
 _ONE, _HALF, _CHANCE = arb(1), arb(0.5), arb(0.5, 0.5)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 
-from verifybound.core.rigor.balls import arb, fmpz, fmpz_poly
+from verifybound.core.rigor.balls import arb, floor_of, fmpz, fmpz_poly
 
 
 @dataclass(slots=True)
@@ -62,13 +62,6 @@ class Weights:
         if self.upward:
             digits += fmpz_poly([1] * len(self))
         return Weights(digits, exponent, self.upward)
-
-
-def floor_of(value: arb) -> int:
-    """Of its midpoint."""
-    if (whole := value.mid().floor().unique_fmpz()) is None:
-        raise OverflowError("a ball has no floor at this precision")
-    return int(whole)
 
 
 def binary_size(value: arb) -> int:

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from verifybound.core.privacy.derived import derived
-from verifybound.core.privacy.loss.weights import floor_of
 from verifybound.core.privacy.mechanisms.additive import Additive, Shifts, moved
 from verifybound.core.privacy.pairs import Direction, Law, Pair, Tails, moments_of
 from verifybound.core.rigor import elementary
-from verifybound.core.rigor.balls import arb, working_bits
+from verifybound.core.rigor.balls import arb, floor_of, working_bits
 from verifybound.core.rigor.interval import ZERO, Interval
 from verifybound.core.rigor.real import Real
 

@@ -9,12 +9,11 @@ from fractions import Fraction
 from functools import lru_cache
 
 from verifybound.core.privacy.atoms import Finite, Outcome
-from verifybound.core.privacy.loss.weights import floor_of
 from verifybound.core.privacy.mechanisms.additive import Additive, Shape, noise_of
 from verifybound.core.privacy.mechanisms.noiseless import Noiseless
 from verifybound.core.privacy.pairs import NEVER, Pair, Term
 from verifybound.core.privacy.tree import Bounds, Count, Event, Relation, Sampling, Several
-from verifybound.core.rigor.balls import arb, ball, precision
+from verifybound.core.rigor.balls import arb, ball, floor_of, precision
 from verifybound.core.rigor.real import Real
 from verifybound.runtime.errors import InputError
 
